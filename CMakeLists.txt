@@ -1,0 +1,44 @@
+cmake_minimum_required(VERSION 3.16)
+project(primos_ros)
+
+find_package(ament_cmake REQUIRED)
+find_package(ament_cmake_python REQUIRED)
+find_package(rosidl_default_generators REQUIRED)
+find_package(action_msgs REQUIRED)
+find_package(builtin_interfaces REQUIRED)
+find_package(trajectory_msgs REQUIRED)
+
+file(GLOB interfaces RELATIVE ${PROJECT_SOURCE_DIR} CONFIGURE_DEPENDS
+  msg/*.msg srv/*.srv action/*.action)
+rosidl_generate_interfaces(${PROJECT_NAME} ${interfaces}
+  DEPENDENCIES action_msgs builtin_interfaces trajectory_msgs)
+
+# rosidl owns primos_ros/__init__.py in the install tree, which rules out
+# ament_python_install_package. A REGEX filter would make --symlink-install copy.
+file(GLOB modules CONFIGURE_DEPENDS primos_ros/*.py primos_ros/py.typed)
+list(FILTER modules EXCLUDE REGEX "/__init__.py$")
+install(FILES ${modules} DESTINATION ${PYTHON_INSTALL_DIR}/${PROJECT_NAME})
+foreach(subpackage demos model motion sim learning studies nodes cli)
+  install(DIRECTORY primos_ros/${subpackage} DESTINATION ${PYTHON_INSTALL_DIR}/${PROJECT_NAME})
+endforeach()
+
+# One executable per node, and `primos`, all from one template.
+function(install_executable name module)
+  configure_file(scripts/env/executable.in bin/${name} @ONLY)
+  install(PROGRAMS ${PROJECT_BINARY_DIR}/bin/${name} DESTINATION lib/${PROJECT_NAME})
+endfunction()
+foreach(node recorder fitter executor simulator)
+  install_executable(${node} primos_ros.nodes.${node})
+endforeach()
+install_executable(primos primos_ros.cli.main)
+install(PROGRAMS ${PROJECT_BINARY_DIR}/bin/primos DESTINATION bin)
+
+install(DIRECTORY launch config DESTINATION share/${PROJECT_NAME})
+
+if(BUILD_TESTING)
+  find_package(ament_cmake_pytest REQUIRED)
+  ament_add_pytest_test(pytest test TIMEOUT 1200 WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+endif()
+
+ament_export_dependencies(rosidl_default_runtime)
+ament_package()

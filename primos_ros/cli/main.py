@@ -1,0 +1,66 @@
+"""Dispatch to one module per subcommand; only the chosen one is imported.
+
+A subcommand's module has `add_arguments(parser)` and `run(arguments) -> Output`.
+"""
+
+import argparse
+import importlib
+import json
+import sys
+from collections.abc import Sequence
+
+from primos_ros.errors import PrimosError
+
+COMMANDS = {
+    "fit": "build a model from demonstrations",
+    "info": "describe a model or demonstrations",
+    "decode": "write the movement of an α to a file",
+    "compare": "compare PriMo with the baselines",
+    "report": "write a model's report as one HTML page",
+    "teach": "record demonstrations, guided",
+    "datasets": "list data sets; relabel, exclude or include a demonstration",
+    "export": "write demonstrations as CSV or as a bag",
+    "execute": "perform an α, or the α for an outcome",
+    "learn": "search α for a target outcome",
+    "robot": "write the YAML for your own arm",
+    "doctor": "check a running system and say what to fix",
+    "demo": "record, fit, execute and learn in the embedded simulator",
+}
+
+
+def _parser(chosen: str | None) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="primos", description="Teach a robot arm by hand; let an agent improve the movement."
+    )
+    parser.add_argument("--json", action="store_true", help="print one JSON object")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for name, summary in COMMANDS.items():
+        command = commands.add_parser(name, help=summary, description=summary)
+        if name == chosen:
+            module = importlib.import_module(f"primos_ros.cli.{name}")
+            module.add_arguments(command)
+            command.add_argument(
+                "--json",
+                action="store_true",
+                default=argparse.SUPPRESS,
+                help="print one JSON object",
+            )
+            command.set_defaults(run=module.run)
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run one subcommand and return the exit status."""
+    argv = sys.argv[1:] if argv is None else argv
+    chosen = next((word for word in argv if not word.startswith("-")), None)
+    try:
+        arguments = _parser(chosen).parse_args(argv)
+        output = arguments.run(arguments)
+    except (PrimosError, OSError) as error:
+        print(f"primos: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        print("primos: interrupted.", file=sys.stderr)
+        return 130
+    print(json.dumps(output.data, allow_nan=False) if arguments.json else output.text)
+    return int(output.status)

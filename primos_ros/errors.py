@@ -1,0 +1,70 @@
+"""Every refusal is a PrimosError whose message names the cause."""
+
+from collections.abc import Iterable
+
+
+class PrimosError(Exception):
+    """Base of all refusals."""
+
+
+class InvalidInput(PrimosError):
+    """An argument, request or file that cannot be used as it is."""
+
+
+class NotFound(InvalidInput):
+    """A name that does not exist."""
+
+    @classmethod
+    def among(cls, kind: str, name: str, valid: Iterable[str]) -> "NotFound":
+        """The error for an unknown `name`, listing the valid ones."""
+        return cls(f"There is no {kind} named {name!r}. Available: {', '.join(valid) or 'none'}.")
+
+
+class AlreadyExists(InvalidInput):
+    """Writing would replace something that nobody asked to replace."""
+
+
+class ModelMismatch(InvalidInput):
+    """An α or a checkpoint belongs to another model."""
+
+
+class StorageError(PrimosError):
+    """The disk refused a read or a write."""
+
+
+class MissingDependency(PrimosError):
+    """An optional library is not installed."""
+
+
+class Busy(PrimosError):
+    """Another movement or recording is under way."""
+
+
+class NotReady(PrimosError):
+    """A node, the controller, a model or the joint states are missing."""
+
+
+class UnsafeMotion(PrimosError):
+    """A movement that would break a limit or collide.
+
+    Attributes:
+        subject: The joint, body or component at fault.
+        time: Seconds into the trajectory.
+        value: What the movement would reach.
+        bound: What is allowed.
+    """
+
+    def __init__(
+        self,
+        message: str,
+        *,
+        subject: str | None = None,
+        time: float | None = None,
+        value: float | None = None,
+        bound: float | None = None,
+    ) -> None:
+        super().__init__(message)
+        self.subject = subject
+        self.time = time
+        self.value = value
+        self.bound = bound

@@ -1,0 +1,1 @@
+"""ROS 2 nodes and their client: the only code that imports ROS."""
