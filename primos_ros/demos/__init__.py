@@ -1,0 +1,6 @@
+"""Demonstrations: the type, the file readers and the data set store."""
+
+from primos_ros.demos.demonstration import Demonstration
+from primos_ros.demos.trajectory import Trajectory
+
+__all__ = ["Demonstration", "Trajectory"]
