@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import Enum
 from typing import TYPE_CHECKING, Any, Protocol
@@ -55,6 +56,15 @@ class Rollout:
             "offset": None if self.offset is None else self.offset.tolist(),
             "outcomes": dict(self.outcomes),
         }
+
+
+def reward(outcomes: Mapping[str, float], target: Mapping[str, float]) -> float:
+    """−(|outcome − target| + spilt), summed over the target's names.
+
+    Spills that nobody weighed cost nothing. Every name in `target` must be in `outcomes`.
+    """
+    miss = sum(abs(outcomes[name] - wanted) for name, wanted in target.items())
+    return -float(miss + outcomes.get("spilt", 0.0))
 
 
 class RolloutBackend(Protocol):
