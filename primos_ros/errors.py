@@ -44,6 +44,18 @@ class NotReady(PrimosError):
     """A node, the controller, a model or the joint states are missing."""
 
 
+class Stopped(PrimosError):
+    """The executor is stopped, or a stop ended the movement."""
+
+
+class Canceled(PrimosError):
+    """The client that asked for the movement ended it."""
+
+
+class MotionFailed(PrimosError):
+    """A movement was sent to the controller and did not reach its goal."""
+
+
 class UnsafeMotion(PrimosError):
     """A movement that would break a limit or collide.
 

@@ -1,0 +1,3 @@
+# How a movement request ended; on the topic executor/result.
+Status status
+Rollout rollout

@@ -1,0 +1,12 @@
+# One movement, planned or executed.
+string id                   # For `report`. Empty if nothing was sent to a controller.
+string model_id
+float64[] alpha             # As executed; `nearest` or `target` make it differ from the request.
+float64 duration            # Seconds, approach included.
+float64 approach_duration
+float64 approach_slowing    # 1 at full pace; 2 if it takes twice as long.
+float64 movement_slowing
+float64 tracking_error      # Largest |measured - commanded| in the controller's feedback, rad.
+Outcome[] outcomes          # Measured. Empty when the scale is silent or does not settle.
+Prediction[] predicted
+bool beyond_demonstrations  # The target lies outside what was demonstrated.

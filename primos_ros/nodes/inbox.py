@@ -1,0 +1,42 @@
+"""Subscriptions that are read in batches.
+
+rclpy rebuilds its whole wait set for every message, which at 1 kHz costs a third of a core.
+Taking the queue's content a few times a second costs a fraction of that.
+"""
+
+from collections.abc import Iterator
+from typing import Any
+
+from rclpy.callback_groups import ReentrantCallbackGroup
+from rclpy.node import Node
+from rclpy.qos import QoSProfile, ReliabilityPolicy
+from rclpy.subscription import Subscription
+
+
+class _NeverScheduled(ReentrantCallbackGroup):
+    def can_execute(self, entity: object) -> bool:
+        return False
+
+
+class Inbox:
+    """A subscription that the executor leaves alone."""
+
+    def __init__(self, subscription: Subscription) -> None:
+        subscription.callback_group = _NeverScheduled()
+        self.subscription = subscription
+
+    @classmethod
+    def open(cls, node: Node, message_type: Any, topic: str, depth: int) -> "Inbox":
+        """Subscribe as volatile and best effort, which matches every publisher."""
+        qos = QoSProfile(depth=depth, reliability=ReliabilityPolicy.BEST_EFFORT)
+        return cls(node.create_subscription(message_type, topic, lambda message: None, qos))
+
+    def drain(self) -> Iterator[Any]:
+        """The waiting messages, oldest first; at most one queue's worth."""
+        subscription = self.subscription
+        with subscription.handle:
+            for _ in range(subscription.qos_profile.depth):
+                taken = subscription.handle.take_message(subscription.msg_type, subscription.raw)
+                if taken is None:
+                    return
+                yield taken[0]
