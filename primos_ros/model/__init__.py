@@ -1,0 +1,8 @@
+"""Principal Movement Primitives, their baselines and their outcomes."""
+
+from primos_ros.model.gaussian_process import Prediction
+from primos_ros.model.movement import Movement
+from primos_ros.model.outcomes import Solution
+from primos_ros.model.primo import PriMo
+
+__all__ = ["Movement", "Prediction", "PriMo", "Solution"]

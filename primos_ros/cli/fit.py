@@ -1,0 +1,44 @@
+"""`primos fit`: recordings in, a model file out."""
+
+import argparse
+from pathlib import Path
+
+from primos_ros.cli.output import Output
+from primos_ros.cli.recordings import add_recording_arguments, load_recordings
+from primos_ros.model import PriMo
+from primos_ros.model.summary import summary_text
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declare the options."""
+    add_recording_arguments(parser)
+    parser.add_argument("-o", "--output", type=Path, required=True, metavar="MODEL")
+    parser.add_argument(
+        "--components", type=int, metavar="N", help="length of α (default: chosen from the data)"
+    )
+    parser.add_argument("--basis", type=int, default=20, metavar="N", help="functions per joint")
+    parser.add_argument(
+        "--no-trim", dest="trim", action="store_false", default=None, help="keep idle ends"
+    )
+    parser.add_argument(
+        "--no-align", dest="align", action="store_false", default=None, help="do not warp time"
+    )
+    parser.add_argument("--as-published", action="store_true", help="the thesis to the letter")
+
+
+def run(arguments: argparse.Namespace) -> Output:
+    """Fit and save."""
+    model = PriMo.fit(
+        load_recordings(arguments),
+        arguments.components,
+        arguments.basis,
+        trim=arguments.trim,
+        align=arguments.align,
+        as_published=arguments.as_published,
+    )
+    model.save(arguments.output)
+    summary = model.summary()
+    return Output(
+        {**summary, "output": str(arguments.output)},
+        f"{summary_text(summary)}\nWrote {arguments.output}",
+    )

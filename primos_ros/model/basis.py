@@ -1,0 +1,62 @@
+"""Normalised Gaussian basis functions of the phase, equations (1.5) to (1.7) of the thesis."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from primos_ros.arrays import Array
+from primos_ros.errors import InvalidInput
+
+PUBLISHED_RIDGE = 1e-6
+
+
+@dataclass(frozen=True)
+class Basis:
+    """`size` Gaussians of one `variance`, spread evenly over [-overhang, 1 + overhang]."""
+
+    size: int
+    variance: float
+    overhang: float
+
+    @classmethod
+    def published(cls, size: int) -> "Basis":
+        """The thesis's basis: so wide that its condition number is 1e5 at 20 functions."""
+        variance = 1 / (size * (2 * size) ** 0.5)
+        return cls(size, variance, 2 * variance)
+
+    @classmethod
+    def narrow(cls, size: int) -> "Basis":
+        """Functions about as wide as their spacing, so that a weight has a local effect."""
+        spacing = 1 / max(size - 2, 1)
+        return cls(size, spacing**2, spacing / 2)
+
+    def __call__(self, phases: ArrayLike, order: int = 0) -> Array:
+        """The functions, or their first or second derivative by phase: (..., T) to (..., T, f)."""
+        if order not in (0, 1, 2):
+            raise InvalidInput(f"The basis has derivatives of order 0, 1 and 2, not {order}.")
+        spacing = (1 + 2 * self.overhang) / (self.size - 1)
+        centres = np.arange(self.size) * spacing - self.overhang
+        values: Array = np.asarray(phases, dtype=float)[..., None] - centres
+        values *= values
+        values *= -0.5 / self.variance
+        # Subnormal numbers are a hundred times slower, and these are zero to double precision.
+        np.maximum(values, -100.0, out=values)
+        np.exp(values, out=values)
+        values /= (values @ np.ones(self.size))[..., None]
+        if order == 0:
+            return values
+        # Each function's logarithmic slope; the slope of that is the same for all of them.
+        slopes = (centres - (values @ centres)[..., None]) / self.variance
+        if order == 1:
+            return values * slopes
+        squares = values * slopes**2
+        return np.asarray(squares - values * squares.sum(axis=-1, keepdims=True))
+
+
+def fit_weights(features: Array, positions: Array, ridge: float) -> Array:
+    """Ridge regression per joint, equation (1.4): (T, f) and (..., T, d) to (..., d, f)."""
+    samples, size = features.shape
+    penalty = samples / positions.shape[-1] * ridge * np.eye(size)
+    inverse = np.linalg.inv(features.T @ features + penalty)
+    return np.asarray(positions.swapaxes(-1, -2) @ features @ inverse)

@@ -1,0 +1,83 @@
+"""A path and its time law, turned into one quintic spline in real time."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from primos_ros.arrays import Array
+from primos_ros.demos.trajectory import Trajectory
+from primos_ros.model.basis import Basis
+from primos_ros.model.splines import DEGREE, spline_matrices
+from primos_ros.model.timing import pace_ramps, warp
+
+
+@lru_cache(maxsize=16)
+def _collocation(n_basis: int) -> tuple[Array, Array]:
+    """The ramps at the points where the spline meets the path, and the matrix that fits it."""
+    intervals = 2 * n_basis + 8
+    near_an_end = np.array([0.4, 1.5])  # the knots alone leave four coefficients open
+    points = np.concatenate([np.arange(intervals + 1), near_an_end, intervals - near_an_end])
+    progress = np.sort(points) / intervals
+    return pace_ramps(progress), np.linalg.inv(spline_matrices(progress, intervals)[0]).T
+
+
+@lru_cache(maxsize=4)
+def _even_samples(n_samples: int, intervals: int) -> tuple[Array, Array]:
+    progress = np.linspace(0, 1, n_samples)
+    return progress, np.ascontiguousarray(spline_matrices(progress, intervals).swapaxes(1, 2))
+
+
+def spline_coefficients(basis: Basis, weights: Array, log_paces: Array) -> Array:
+    """The splines of paths (..., d, f) travelled at paces (..., N_PACES): (..., d, K)."""
+    ramps, fit = _collocation(basis.size)
+    return np.asarray(weights @ basis(warp(log_paces, ramps)).swapaxes(-1, -2) @ fit)
+
+
+def sample_evenly(
+    coefficients: Array, durations: Array, n_samples: int, joint_names: tuple[str, ...]
+) -> Trajectory:
+    """Movements (..., d, K) that last (...) seconds, each at evenly spaced times."""
+    size = coefficients.shape[-1]
+    progress, matrices = _even_samples(n_samples, size - DEGREE)
+    shape = (*coefficients.shape[:-1], n_samples)
+    states = []
+    for matrix in matrices:
+        states.append((coefficients.reshape(-1, size) @ matrix).reshape(shape).swapaxes(-1, -2))
+        coefficients = coefficients / durations[..., None, None]
+    return Trajectory(durations[..., None] * progress, states[0], states[1], states[2], joint_names)
+
+
+@dataclass(frozen=True, eq=False)
+class Movement:
+    """One decoded movement: a quintic spline with evenly spaced knots, four times differentiable.
+
+    Attributes:
+        coefficients: (d, K) in rad.
+        duration: In s.
+        joint_names: The d joints.
+    """
+
+    coefficients: Array
+    duration: float
+    joint_names: tuple[str, ...]
+
+    @property
+    def knots(self) -> Array:
+        """Times in s. Quintic interpolation between waypoints at these times is exact."""
+        return np.linspace(0, self.duration, self.coefficients.shape[1] - DEGREE + 1)
+
+    def at(self, times: ArrayLike) -> Trajectory:
+        """The states at (T,) times in s. Times outside the movement give its nearer end."""
+        times = np.array(times, dtype=float, ndmin=1)
+        progress = np.minimum(np.maximum(times / self.duration, 0.0), 1.0)
+        matrices = spline_matrices(progress, self.coefficients.shape[1] - DEGREE)
+        positions, slopes, curvatures = matrices @ self.coefficients.T
+        return Trajectory(
+            times,
+            positions,
+            slopes / self.duration,
+            curvatures / self.duration**2,
+            self.joint_names,
+        )

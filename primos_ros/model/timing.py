@@ -1,0 +1,47 @@
+"""How long a movement takes, and how its phase advances, as functions of α."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from primos_ros.arrays import Array
+from primos_ros.model.splines import DEGREE, spline_matrices
+
+PACE_INTERVALS = 5
+N_PACES = PACE_INTERVALS + DEGREE - 1
+
+
+def pace_ramps(progress: Array) -> Array:
+    """(N_PACES, T) smooth ramps that rise from 0 one after another and sum to `progress`."""
+    splines = spline_matrices(np.append(0.0, progress), PACE_INTERVALS)[0]
+    ramps = np.cumsum(splines[:, :0:-1], axis=1)[:, ::-1]
+    return np.ascontiguousarray((ramps[1:] - ramps[0]).T) / PACE_INTERVALS
+
+
+def warp(log_paces: Array, ramps: Array) -> Array:
+    """The phase at the ramps' progress, which must end at 1: (..., N_PACES) to (..., T).
+
+    It rises strictly from 0 to 1 whatever the paces are, and evenly where they are equal.
+    """
+    phases = np.exp(log_paces) @ ramps
+    return np.asarray(phases / phases[..., -1:])
+
+
+@dataclass(frozen=True, eq=False)
+class Timing:
+    """The logarithms of duration and paces: linear in α, and saturating far from the data.
+
+    Attributes:
+        mean: (1 + N_PACES,) the duration in s first.
+        slopes: (c, 1 + N_PACES).
+        reach: (1 + N_PACES,) the most that any α can add to or take from the mean.
+    """
+
+    mean: Array
+    slopes: Array
+    reach: Array
+
+    def __call__(self, alpha: Array) -> Array:
+        """(..., c) to (..., 1 + N_PACES)."""
+        change = alpha @ self.slopes
+        return np.asarray(self.mean + change / np.sqrt(np.hypot(1, (change / self.reach) ** 2)))
