@@ -1,0 +1,74 @@
+"""Degrees, and joints that turn without end."""
+
+import math
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from primos_ros.demos.demonstration import Demonstration
+from primos_ros.demos.merging import STILL_RADIANS, Samples
+from primos_ros.demos.options import RADIANS_PER, option
+from primos_ros.demos.recording import Recording
+from primos_ros.errors import InvalidInput
+
+TURN = 2 * math.pi
+NEARLY_A_TURN = 0.75 * TURN
+# Grippers report metres or per cent, and motion capture's root its place in the room.
+NO_ANGLE = re.compile(r"grip|finger(?!s\d)|jaw|knuckle|^root[012]$", re.IGNORECASE)
+
+
+def to_radians(recording: Recording, unit: str) -> None:
+    """Convert, in place, the joints whose unit the file left open."""
+    open_unit = [joint not in recording.known_units for joint in recording.joint_names]
+    recording.positions[:, open_unit] *= RADIANS_PER[unit]
+
+
+def unwrap(recording: Recording) -> None:
+    """Unwrap, in place, the joints that stay within one turn and leap from end to end of it."""
+    for joint, series in zip(recording.joint_names, recording.positions.T, strict=True):
+        rows = np.isfinite(series)
+        values = series[rows]
+        if values.size < 2 or NO_ANGLE.search(joint) or np.ptp(values) > TURN + 1e-3:
+            continue
+        if np.abs(np.diff(values)).max() > NEARLY_A_TURN:
+            series[rows] = np.unwrap(values)
+            recording.notes.append(f"{joint} wraps around and was unwrapped.")
+
+
+def on_one_turn(demos: Sequence[Demonstration]) -> list[Demonstration]:
+    """Shift a joint by a turn where it began on the other side of its wrap than in the first."""
+    shifted = list(demos)
+    for index, demo in enumerate(demos):
+        if demo.joint_names != demos[0].joint_names:
+            continue
+        offset = demos[0].positions[0] - demo.positions[0]
+        angular = np.array([not NO_ANGLE.search(joint) for joint in demo.joint_names])
+        apart = angular & (np.abs(np.abs(offset) - TURN) < TURN - NEARLY_A_TURN)
+        if apart.any():
+            positions = demo.positions + TURN * np.sign(offset) * apart
+            shifted[index] = Demonstration(
+                demo.times, positions, demo.joint_names, demo.outcomes, demo.name
+            )
+    return shifted
+
+
+def refuse_degrees(samples: Samples, known_units: frozenset[str]) -> None:
+    """Raise InvalidInput if joints without a stated unit go further than radians do."""
+    doubtful = [
+        column
+        for column, joint in enumerate(samples.joint_names)
+        if joint not in known_units and not NO_ANGLE.search(joint)
+    ]
+    low, high = samples.positions.min(axis=0)[doubtful], samples.positions.max(axis=0)[doubtful]
+    largest = np.maximum(-low, high)
+    # An endless joint may pass one turn, but few do so at once, and none goes far.
+    beyond = (largest > TURN + 0.1) & (high - low > STILL_RADIANS)
+    far = beyond & (largest > 2 * TURN)
+    if far.any() or beyond.sum() > max(1, len(doubtful) // 3):
+        worst = int(np.argmax(largest * beyond))
+        raise InvalidInput(
+            f"{samples.joint_names[doubtful[worst]]} reaches {largest[worst]:.1f}, which looks "
+            f"like degrees. Say deg or rad with {option('angle_unit')}; if it is no joint, choose "
+            f"the joints with {option('joints')}."
+        )

@@ -1,0 +1,157 @@
+"""Demonstrations and decoded movements as CSV or as bags. Both load back."""
+
+import csv
+import io
+import os
+import shutil
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+
+from primos_ros.arrays import Array
+from primos_ros.demos.demonstration import Demonstration
+from primos_ros.demos.discovery import BAGS
+from primos_ros.demos.readers.bags import JOINT_STATE, typestore
+from primos_ros.demos.stored import naming
+from primos_ros.demos.trajectory import Trajectory
+from primos_ros.errors import AlreadyExists, InvalidInput
+from primos_ros.files import atomic_write
+
+FORMATS = {"csv": ".csv", "ros2": "", "mcap": ".mcap", "db3": ".db3", "ros1": ".bag"}
+TOPIC = "/joint_states"
+FIRST_STAMP = 1.0  # ROS reads a stamp of zero as none
+
+
+def write_trajectory(trajectory: Trajectory, path: str | os.PathLike[str]) -> None:
+    """Write one movement as .csv, .bag, .mcap or .db3; without a suffix, as a ROS 2 bag's folder.
+
+    A file is replaced; a folder never is.
+
+    Raises:
+        InvalidInput: The suffix is unknown, the folder exists, or the trajectory is a batch.
+    """
+    if trajectory.positions.ndim != 2:
+        raise InvalidInput("A file holds one movement, not a batch.")
+    series = {
+        "": trajectory.positions,
+        "_velocity": trajectory.velocities,
+        "_acceleration": trajectory.accelerations,
+    }
+    _write(Path(path), trajectory.times, trajectory.joint_names, series, overwrite=True)
+
+
+def write_demonstrations(
+    demos: Sequence[Demonstration],
+    folder: str | os.PathLike[str],
+    kind: str = "csv",
+    *,
+    overwrite: bool = False,
+) -> list[Path]:
+    """Write a file or bag for each demonstration, and outcomes.csv if any has outcomes.
+
+    Raises:
+        AlreadyExists: One of them exists; then nothing is written.
+    """
+    if kind not in FORMATS:
+        raise InvalidInput(f"The format is one of {', '.join(FORMATS)}, not {kind!r}.")
+    names = [
+        demo.name.replace("/", "_").lstrip(".") or f"demo_{number:04d}"
+        for number, demo in enumerate(demos, start=1)
+    ]
+    if len(set(names)) < len(names):
+        raise InvalidInput("Each demonstration needs a name of its own to be written.")
+    paths = [Path(folder, name + FORMATS[kind]) for name in names]
+    outcomes = list(dict.fromkeys(outcome for demo in demos for outcome in demo.outcomes))
+    table = Path(folder, "outcomes.csv")
+    written = paths + ([table] if outcomes else [])
+    for path in written:
+        if path.is_dir() or (path.exists() and not overwrite):
+            hint = "" if path.is_dir() else ", or pass --overwrite"
+            raise AlreadyExists(f"{path} exists. Choose another folder{hint}.")
+    for demo, path in zip(demos, paths, strict=True):
+        _write(path, demo.times, demo.joint_names, {"": demo.positions}, overwrite, FORMATS[kind])
+    if outcomes:
+        rows = (
+            [_as_text(name), *(demo.outcomes.get(outcome, "") for outcome in outcomes)]
+            for name, demo in zip(names, demos, strict=True)
+        )
+        _write_csv(table, ["demo", *outcomes], rows, overwrite)
+    return written
+
+
+def _write(
+    path: Path,
+    times: Array,
+    joints: Sequence[str],
+    series: dict[str, Array],
+    overwrite: bool,
+    suffix: str | None = None,
+) -> None:
+    suffix = path.suffix.lower() if suffix is None else suffix
+    if suffix == ".csv":
+        header = ["time", *(joint + ending for ending in series for joint in joints)]
+        _write_csv(path, header, np.column_stack([times, *series.values()]).tolist(), overwrite)
+        return
+    if suffix not in ("", *BAGS):
+        raise InvalidInput(
+            f"{path}: end the name in .csv, {', '.join(BAGS)}, or in nothing for a ROS 2 bag."
+        )
+    if not suffix and path.exists():
+        raise AlreadyExists(f"{path} exists, and a folder is never replaced. Choose another name.")
+    with naming(path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory(prefix=".", dir=path.parent) as scratch:
+            bag = Path(scratch, path.name if suffix in ("", ".bag") else "bag")
+            _write_bag(bag, suffix, times, joints, series)
+            if not suffix:
+                bag.rename(path)
+                return
+            part = bag if bag.is_file() else next(bag.glob(f"*{suffix}"))
+            with part.open("rb") as source, atomic_write(path, overwrite=overwrite) as file:
+                shutil.copyfileobj(source, file)
+
+
+def _write_csv(path: Path, header: list[str], rows: Iterable[list[Any]], overwrite: bool) -> None:
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow(map(_as_text, header))
+    writer.writerows(rows)
+    with atomic_write(path, overwrite=overwrite) as file:
+        file.write(text.getvalue().encode())
+
+
+def _as_text(cell: str) -> str:
+    """Keep a spreadsheet from running a name as a formula."""
+    return f"'{cell}" if cell.startswith(("=", "+", "-", "@", "\t", "\r", "'")) else cell
+
+
+def _write_bag(
+    path: Path, suffix: str, times: Array, joints: Sequence[str], series: dict[str, Array]
+) -> None:
+    ros1 = suffix == ".bag"
+    store = typestore(ros1=ros1)
+    from rosbags import rosbag1, rosbag2
+
+    plugin = rosbag2.StoragePlugin.MCAP if suffix == ".mcap" else rosbag2.StoragePlugin.SQLITE3
+    writer: Any = (
+        rosbag1.Writer(path) if ros1 else rosbag2.Writer(path, version=8, storage_plugin=plugin)
+    )
+    serialize = store.serialize_ros1 if ros1 else store.serialize_cdr
+    header, time = store.types["std_msgs/msg/Header"], store.types["builtin_interfaces/msg/Time"]
+    velocities = series.get("_velocity", np.empty((len(times), 0)))
+    with writer:
+        connection = writer.add_connection(TOPIC, JOINT_STATE, typestore=store)
+        for row, seconds in enumerate(times - times[0] + FIRST_STAMP):
+            nanoseconds = round(seconds * 1e9)
+            stamp = time(*divmod(nanoseconds, 10**9))
+            message = store.types[JOINT_STATE](
+                header(row, stamp, "") if ros1 else header(stamp, ""),
+                list(joints),
+                np.ascontiguousarray(series[""][row]),
+                np.ascontiguousarray(velocities[row]),
+                np.empty(0),
+            )
+            writer.write(connection, nanoseconds, serialize(message, JOINT_STATE))

@@ -1,0 +1,30 @@
+"""CSV, TSV and TXT: the header tells which program wrote the table."""
+
+from pathlib import Path
+
+from primos_ros.demos.options import ReadOptions
+from primos_ros.demos.readers import echoes, plain, plotjuggler
+from primos_ros.demos.readers.clocks import from_bare_columns
+from primos_ros.demos.readers.table import Table
+from primos_ros.demos.recording import Recording
+
+
+def read(path: Path, options: ReadOptions) -> list[Recording]:
+    """The recordings in a text table."""
+    table = Table(path)
+    if echoes.prefixes_in(table.header):
+        return echoes.read(table, options)
+    if plotjuggler.TIME in table.header:
+        return plotjuggler.read(table, options)
+    width = len(table.row(0))
+    titled_only = 2 * sum(map(bool, table.header)) <= sum(map(bool, table.row(0)))
+    if not titled_only:
+        return plain.read(table, options)
+    table.header = []
+    if echoes.is_bare_ros2_echo(table):
+        return echoes.read(table, options)
+    notes: list[str] = []
+    table.drop_footer(notes)
+    recording = from_bare_columns(table.numbers(range(width)), options)
+    recording.notes += notes
+    return [recording]

@@ -1,0 +1,91 @@
+"""Samples as a file or a topic delivers them, before any cleaning."""
+
+from array import array
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from primos_ros.arrays import Array
+from primos_ros.errors import InvalidInput
+
+
+class NotARecording(InvalidInput):
+    """A file of another kind, which a folder of recordings may well hold."""
+
+
+@dataclass
+class Recording:
+    """Rows in the order of their arrival.
+
+    Attributes:
+        joint_names: The d columns.
+        positions: (T, d); NaN where a row says nothing about a joint.
+        stamps: (T,) in s, by the sender's clock; they may be zero, repeat or run backwards.
+        received: (T,) in s, by the receiver's clock, where that is known.
+        part: Its name within a file that holds several.
+        known_units: The joints whose unit the file stated; those are in rad already.
+        notes: What was assumed or repaired, for the user.
+    """
+
+    joint_names: Sequence[str]
+    positions: Array
+    stamps: Array
+    received: Array | None = None
+    part: str = ""
+    known_units: frozenset[str] = frozenset()
+    notes: list[str] = field(default_factory=list)
+
+
+class Messages:
+    """Collects JointState messages, whose joints and order may change from one to the next."""
+
+    def __init__(self) -> None:
+        self.count = 0
+        self._times = array("d")
+        self._layouts: dict[tuple[str, ...], tuple[array[int], array[float]]] = {}
+
+    def add(
+        self, names: Sequence[str], positions: Sequence[float], stamp: float, received: float
+    ) -> None:
+        """Take one message, unless it lacks a position for each name."""
+        if not names or len(positions) != len(names):
+            return
+        key = tuple(names)
+        if key not in self._layouts:
+            self._layouts[key] = array("q"), array("d")
+        rows, values = self._layouts[key]
+        rows.append(self.count)
+        values.extend(positions)
+        self._times.extend((stamp, received))
+        self.count += 1
+
+    def recording(self) -> Recording:
+        """All messages as one table."""
+        names = _union(self._layouts)
+        positions = np.full((self.count, len(names)), np.nan)
+        for layout, (rows, values) in self._layouts.items():
+            cells = np.ix_(np.asarray(rows), [names[name] for name in layout])
+            positions[cells] = np.reshape(values, (len(rows), len(layout)))
+        stamps, received = np.array(self._times).reshape(-1, 2).T
+        return Recording(list(names), positions, stamps, received)
+
+
+def concatenate(parts: Sequence[Recording]) -> Recording:
+    """Successive parts of one recording, each with its receive times, as one."""
+    names = _union(part.joint_names for part in parts)
+    stamps = np.concatenate([part.stamps for part in parts])
+    received = np.concatenate([np.asarray(part.received) for part in parts])
+    positions = np.full((len(stamps), len(names)), np.nan)
+    first = 0
+    for part in parts:
+        rows = slice(first, first + len(part.stamps))
+        positions[rows, [names[name] for name in part.joint_names]] = part.positions
+        first = rows.stop
+    return Recording(list(names), positions, stamps, received)
+
+
+def _union(layouts: Iterable[Sequence[str]]) -> dict[str, int]:
+    """The column of each joint, in the order of first appearance."""
+    names = dict.fromkeys(name for layout in layouts for name in layout)
+    return {name: column for column, name in enumerate(names)}
