@@ -44,7 +44,7 @@ class CMAES(BatchLearner):
         return self._parameters(self._strategy.mean)
 
     def _parameters(self, standard: Array) -> Array:
-        return self._origin + self._axes @ (self._spread * standard)
+        return np.asarray(self._origin + self._axes @ (self._spread * standard))
 
     def _fit(self, parameters: Array, rewards: Array, contexts: Array) -> None:
         self.ask()  # the library refuses a generation for which nothing was asked

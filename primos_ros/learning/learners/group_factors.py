@@ -79,18 +79,18 @@ class GroupFactorFit:
     ) -> None:
         self._y, self._x, self._rho, self._priors = outputs, inputs, weights, priors
         self._group = np.asarray(groups)
-        self._members = np.eye(len(precision))[self._group].T
-        self._sizes = self._members.sum(axis=1)
+        self._members: Array = np.eye(len(precision))[self._group].T
+        self._sizes: Array = self._members.sum(axis=1)
         self._count = float(weights.sum())
         self._input_moment = (inputs.T * weights) @ inputs
         self._prior_mean = self.mean = mean
         self.factors = factors
         self.precision = Gamma(precision, 1.0)
         n_features, n_factors = mean.shape[1], factors.shape[1]
-        self._mean_cov = np.zeros((len(precision), n_features, n_features))
-        self._factor_cov = np.zeros((len(precision), n_factors, n_factors))
+        self._mean_cov: Array = np.zeros((len(precision), n_features, n_features))
+        self._factor_cov: Array = np.zeros((len(precision), n_factors, n_factors))
         self._latents = np.zeros((len(outputs), n_factors))
-        self._latent_cov = np.eye(n_factors)
+        self._latent_cov: Array = np.eye(n_factors)
         self.update_sparsity()
 
     def run(self, sweeps: int, *, rotate: bool) -> None:
@@ -108,7 +108,7 @@ class GroupFactorFit:
         """q(M)."""
         tau, variance = self.precision.mean, self._priors.mean_variance
         prior = np.eye(self.mean.shape[1]) / variance
-        self._mean_cov = np.linalg.inv(prior + tau[:, None, None] * self._input_moment)
+        self._mean_cov = np.asarray(np.linalg.inv(prior + tau[:, None, None] * self._input_moment))
         evidence = ((self._y - self._latents @ self.factors.T).T * self._rho) @ self._x
         pull = self._prior_mean / variance + tau[self._group, None] * evidence
         self.mean = np.einsum("dij,dj->di", self._mean_cov[self._group], pull)
@@ -117,14 +117,14 @@ class GroupFactorFit:
         """q(z). ρ weighs the likelihood and the prior of z alike, so it cancels."""
         tau = self.precision.mean
         information = np.tensordot(tau, self._factor_moments(), axes=1)
-        self._latent_cov = np.linalg.inv(np.eye(len(information)) + information)
+        self._latent_cov = np.asarray(np.linalg.inv(np.eye(len(information)) + information))
         self._latents = (self._centred() * tau[self._group]) @ self.factors @ self._latent_cov
 
     def update_factors(self) -> None:
         """q(W)."""
         tau, moment = self.precision.mean, self._latent_moment()
         prior = self.sparsity.mean[:, :, None] * np.eye(len(moment))
-        self._factor_cov = np.linalg.inv(prior + tau[:, None, None] * moment)
+        self._factor_cov = np.asarray(np.linalg.inv(prior + tau[:, None, None] * moment))
         pull = tau[self._group, None] * (self._centred().T * self._rho) @ self._latents
         self.factors = np.einsum("dij,dj->di", self._factor_cov[self._group], pull)
 
@@ -179,8 +179,8 @@ class GroupFactorFit:
         tau, alpha, n_factors = self.precision, self.sparsity, self.factors.shape[1]
         data = count * sizes @ (tau.mean_log - np.log(2 * np.pi)) - tau.mean @ self._misfit()
         latents = count * _from_standard(self._latent_cov) + self._rho @ (self._latents**2).sum(1)
-        mean = np.sum((self.mean - self._prior_mean) ** 2) / variance
-        mean += sizes @ _from_standard(self._mean_cov / variance)
+        shift = np.sum((self.mean - self._prior_mean) ** 2) / variance
+        mean = shift + sizes @ _from_standard(self._mean_cov / variance)
         entropy = n_factors + np.linalg.slogdet(self._factor_cov)[1] + alpha.mean_log.sum(axis=1)
         factors = sizes @ entropy - np.einsum("mk,mkk->", alpha.mean, self._factor_moments())
         gammas = alpha.divergence(self._priors.sparsity) + tau.divergence(self._priors.precision)

@@ -90,7 +90,7 @@ class GrouPS(BatchLearner):
         latents = self._rng.standard_normal((self._draws, n_factors, columns))
         noise = self._rng.standard_normal((self._draws, rows, columns))
         noise /= np.sqrt(self.precision[self._group, None])
-        return np.ravel(self.mean + self.factors @ latents + noise)
+        return np.asarray(self.mean + self.factors @ latents + noise).ravel()
 
     def recommend(self, context: ArrayLike = ()) -> Array:
         return np.tile(self.mean.ravel(), self._draws)

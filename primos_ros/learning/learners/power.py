@@ -28,11 +28,12 @@ class PoWER(Learner):
     ) -> None:
         super().__init__(len(start.mean), seed)
         self._keep, self._adaptation = keep, adaptation
-        self._mean = np.array(start.mean, dtype=float)
+        self._mean: Array = np.array(start.mean, dtype=float)
         self._axes, self._spread = start.axes()
 
     def ask(self, context: ArrayLike = ()) -> Array:
-        return self._mean + self._axes @ (self._spread * self._rng.standard_normal(self.size))
+        step: Array = self._axes @ (self._spread * self._rng.standard_normal(self.size))
+        return self._mean + step
 
     def recommend(self, context: ArrayLike = ()) -> Array:
         return self._mean.copy()

@@ -44,10 +44,11 @@ class REPS(BatchLearner):
         self._root = np.linalg.cholesky(start.covariance)
 
     def ask(self, context: ArrayLike = ()) -> Array:
-        return self.recommend(context) + self._root @ self._rng.standard_normal(self.size)
+        step: Array = self._root @ self._rng.standard_normal(self.size)
+        return self.recommend(context) + step
 
     def recommend(self, context: ArrayLike = ()) -> Array:
-        return self._mean + (self._context(context) - self._centre) @ self._gain
+        return np.asarray(self._mean + (self._context(context) - self._centre) @ self._gain)
 
     def _context(self, context: ArrayLike) -> Array:
         size = len(self._centre)

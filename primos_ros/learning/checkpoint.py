@@ -1,0 +1,157 @@
+"""The record of a learning run, as a JSON file that is replaced whole after every step.
+
+It holds rollouts, not a learner's state: replaying them restores any learner.
+"""
+
+import json
+import math
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from primos_ros.arrays import Array
+from primos_ros.errors import InvalidInput, ModelMismatch, StorageError
+from primos_ros.files import atomic_write
+from primos_ros.learning.backend import Rollout, Status
+from primos_ros.model import PriMo
+
+FORMAT = "primos-learning"
+VERSION = 1
+
+
+class Movement(NamedTuple):
+    """What is sent to a backend: (c,) α, and (d·f,) weights added to α's or None."""
+
+    alpha: Array
+    offset: Array | None
+
+    def to_dict(self) -> dict[str, Any]:
+        """The same, ready for JSON, without an offset where there is none."""
+        return {key: array.tolist() for key, array in self._asdict().items() if array is not None}
+
+    def same_as(self, other: "Movement") -> bool:
+        """Equal but for rounding."""
+        offsets = [0.0 if offset is None else offset for offset in (self.offset, other.offset)]
+        pairs = ((self.alpha, other.alpha), offsets)
+        return all(np.allclose(a, b, rtol=0, atol=1e-6) for a, b in pairs)
+
+
+class Attempt(NamedTuple):
+    """What was asked for, and what came of it."""
+
+    asked: Movement
+    rollout: Rollout
+
+    @property
+    def executed(self) -> Movement:
+        return Movement(self.rollout.alpha, self.rollout.offset)
+
+
+@dataclass
+class Checkpoint:
+    """A run so far.
+
+    Attributes:
+        model_id: The model that gives every α here its meaning.
+        settings: Goal, strategy, seed and place; a run resumes only with the same.
+        attempts: In order, refused and interrupted ones included.
+        pending: A movement that was sent and has not come back.
+        reached: Whether the run has ended at its goal.
+    """
+
+    model_id: str
+    settings: dict[str, Any]
+    attempts: list[Attempt] = field(default_factory=list)
+    pending: Movement | None = None
+    reached: bool = False
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Replace the file, so that a crash leaves the old or the new one."""
+        content = {
+            "format": FORMAT,
+            "version": VERSION,
+            "model_id": self.model_id,
+            "settings": self.settings,
+            "reached": self.reached,
+            "pending": self.pending and self.pending.to_dict(),
+            "attempts": [
+                {"asked": asked.to_dict(), "rollout": rollout.to_dict()}
+                for asked, rollout in self.attempts
+            ],
+        }
+        with atomic_write(path, overwrite=True) as file:
+            file.write(json.dumps(content, allow_nan=False).encode() + b"\n")
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str], model: PriMo) -> "Checkpoint":
+        """Read the checkpoint of a run with `model`.
+
+        Raises:
+            StorageError: The file cannot be read.
+            InvalidInput: It is no checkpoint, damaged, or from a newer version.
+            ModelMismatch: It belongs to another model.
+        """
+        try:
+            content = json.loads(Path(path).read_bytes())
+            _check_header(content, path, model)
+            return cls(
+                model.id,
+                dict(content["settings"]),
+                [
+                    Attempt(_movement(entry["asked"], model), _rollout(entry["rollout"], model))
+                    for entry in content["attempts"]
+                ],
+                None if content["pending"] is None else _movement(content["pending"], model),
+                content["reached"] is True,
+            )
+        except OSError as error:
+            raise StorageError(f"Cannot read {path}: {error.strerror}.") from error
+        except (ValueError, TypeError, KeyError, OverflowError, RecursionError) as error:
+            cause = f"it lacks {error}" if isinstance(error, KeyError) else error
+            raise InvalidInput(
+                f"{path} is damaged or no learning checkpoint: {cause}. It was left as it is; "
+                "mend it, or name another file."
+            ) from error
+
+
+def _check_header(content: Any, path: str | os.PathLike[str], model: PriMo) -> None:
+    if content["format"] != FORMAT:
+        raise ValueError(f"its format is not {FORMAT!r}")
+    if content["version"] != VERSION:
+        raise InvalidInput(
+            f"{path} is a checkpoint of version {content['version']!r}, and this release reads "
+            f"version {VERSION}. Update primos_ros."
+        )
+    if content["model_id"] != model.id:
+        raise ModelMismatch(
+            f"{path} belongs to model {content['model_id']}, not {model.id}, so its α mean other "
+            "movements. Use that model, or name another checkpoint."
+        )
+
+
+def _movement(entry: Any, model: PriMo) -> Movement:
+    entry = dict(entry)
+    alpha, offset = entry["alpha"], entry.get("offset")
+    return Movement(
+        _numbers(alpha, model.n_components, "an α"),
+        None if offset is None else _numbers(offset, model.mean_weights.size, "an offset"),
+    )
+
+
+def _numbers(values: Any, size: int, what: str) -> Array:
+    if len(values) != size or not all(map(math.isfinite, values)):
+        raise ValueError(f"{what} is not {size} finite numbers")
+    return np.array(values, dtype=float)
+
+
+def _rollout(entry: Any, model: PriMo) -> Rollout:
+    alpha, offset = _movement(entry, model)
+    outcomes = dict(entry["outcomes"])
+    if not all(map(math.isfinite, outcomes.values())):
+        raise ValueError("an outcome is not finite")
+    slowing, duration = _numbers([entry["slowing"], entry["duration"]], 2, "a timing").tolist()
+    status, reason, name = Status(entry["status"]), str(entry["reason"]), str(entry["id"])
+    return Rollout(status, alpha, offset, outcomes, reason, slowing, duration, name)
