@@ -6,6 +6,16 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from primos_ros.nodes.isolation import confine_to_this_computer, reserve_domain
+
+# Whatever the shell has set, not even a test that forgets its LocalSystem can reach a robot.
+confine_to_this_computer()
+_domain, _reservation = reserve_domain()
+os.environ["ROS_DOMAIN_ID"] = str(_domain)
+
+# scripts/run sets this where no ROS can be had; anywhere else a missing ROS is a failure.
+collect_ignore = ["nodes", "stack"] if os.environ.get("PRIMOS_WITHOUT_ROS") else []
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
 settings.load_profile("seeded")
 
@@ -18,3 +28,14 @@ def shared_data():
     if not folder.is_dir():
         pytest.skip("the real recordings are absent; PRIMOS_RECORDINGS names their folder")
     return folder
+
+
+@pytest.fixture
+def system(tmp_path):
+    """A LocalSystem with no node started yet, and tmp_path/data as its data_dir."""
+    from primos_ros.nodes.local_system import LocalSystem
+
+    with LocalSystem(tmp_path / "data") as system:
+        yield system
+        for name in system.processes:
+            print(f"--- {name}\n{system.output(name)}")  # shown when a test fails

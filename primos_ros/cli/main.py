@@ -6,6 +6,7 @@ A subcommand's module has `add_arguments(parser)` and `run(arguments) -> Output`
 import argparse
 import importlib
 import json
+import os
 import sys
 from collections.abc import Sequence
 
@@ -56,11 +57,16 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         arguments = _parser(chosen).parse_args(argv)
         output = arguments.run(arguments)
+        print(
+            json.dumps(output.data, allow_nan=False) if arguments.json else output.text, flush=True
+        )
+    except BrokenPipeError:  # the reader, such as `head`, has seen enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
     except (PrimosError, OSError) as error:
         print(f"primos: {error}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         print("primos: interrupted.", file=sys.stderr)
         return 130
-    print(json.dumps(output.data, allow_nan=False) if arguments.json else output.text)
     return int(output.status)

@@ -38,7 +38,9 @@ class RolloutLog:
             NotFound: No rollout has that id.
         """
         if not (rollout_id and self._holds(json.dumps({"id": rollout_id})[1:-1].encode())):
-            raise NotFound(f"No rollout {rollout_id[:40]!r} is in the log. Use the id that `execute` returned.")
+            raise NotFound(
+                f"No rollout {rollout_id[:40]!r} is in the log. Use the id that `execute` returned."
+            )
         self._append("report", {"id": rollout_id, "outcomes": dict(outcomes)})
 
     def read(self) -> list[dict[str, Any]]:
@@ -60,13 +62,18 @@ class RolloutLog:
                     rollouts.append(record)
                     by_id[rollout_id] = record
             except (ValueError, KeyError, TypeError) as error:
-                raise InvalidInput(f"Line {number} of {self.path} is damaged. Mend or delete that line.") from error
+                raise InvalidInput(
+                    f"Line {number} of {self.path} is damaged. Mend or delete that line."
+                ) from error
         return rollouts
 
     def _holds(self, text: bytes) -> bool:
         if not self.path.exists() or not self.path.stat().st_size:
             return False
-        with self.path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as log:
+        with (
+            self.path.open("rb") as file,
+            mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as log,
+        ):
             return log.rfind(text) >= 0
 
     def _append(self, kind: str, record: Mapping[str, Any]) -> None:

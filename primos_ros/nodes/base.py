@@ -17,11 +17,14 @@ from rclpy.executors import SingleThreadedExecutor, await_or_execute
 from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
 
+from primos_ros.demos.store import Store, default_data_dir
 from primos_ros.errors import InvalidInput, PrimosError
 from primos_ros.nodes.inbox import Inbox
 from primos_ros.nodes.status import status_of
 
 Value = TypeVar("Value", bool, int, float, str)
+
+RESULT_SECONDS = 10  # rclpy's 900 s of kept action results make a busy server ten times slower
 
 
 class PrimosNode(Node):
@@ -59,6 +62,11 @@ class PrimosNode(Node):
                 inbox.subscription.callback(message)
         return float(self.get_clock().now().nanoseconds) * 1e-9
 
+    def wake(self) -> None:
+        """Have the executor resume coroutines now rather than at its next event."""
+        if self.executor is not None:
+            self.executor.wake()
+
     def parameter(
         self, name: str, default: Value, description: str, within: tuple[float, float] | None = None
     ) -> Value:
@@ -75,6 +83,11 @@ class PrimosNode(Node):
         descriptor = ParameterDescriptor(description=description, read_only=True)
         # ROS cannot tell an empty list's type, so [""] stands for it.
         return [word for word in self.declare_parameter(name, [""], descriptor).value if word]
+
+    def store(self) -> Store:
+        """Declare `data_dir`, and open it."""
+        description = "The folder of data sets, models and logs."
+        return Store(self.parameter("data_dir", str(default_data_dir()), description))
 
     def service(self, kind: Any, name: str, handler: Callable[[Any, Any], Any]) -> None:
         """Offer the private service `name`. The handler, which may be async, fills the response."""

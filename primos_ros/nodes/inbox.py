@@ -33,10 +33,14 @@ class Inbox:
 
     def drain(self) -> Iterator[Any]:
         """The waiting messages, oldest first; at most one queue's worth."""
+        return (message for message, _ in self.drain_with_info())
+
+    def drain_with_info(self) -> Iterator[tuple[Any, dict[str, Any]]]:
+        """As `drain`, each message with the middleware's record of it."""
         subscription = self.subscription
         with subscription.handle:
             for _ in range(subscription.qos_profile.depth):
                 taken = subscription.handle.take_message(subscription.msg_type, subscription.raw)
                 if taken is None:
                     return
-                yield taken[0]
+                yield taken

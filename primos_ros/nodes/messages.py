@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 from builtin_interfaces.msg import Duration, Time
+from numpy.typing import ArrayLike
 from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
-from primos_ros.arrays import Array
 from primos_ros.demos.trajectory import Trajectory
 from primos_ros.errors import InvalidInput
 from primos_ros.msg import Outcome, Prediction
@@ -37,7 +37,7 @@ def time_message(value: float) -> Time:
     return Time(**_split(value))
 
 
-def floats(values: Array) -> "array[float]":
+def floats(values: ArrayLike) -> "array[float]":
     """A float64[] field's value; this type skips rclpy's check of each element."""
     return array("d", np.asarray(values, dtype=np.float64).tobytes())
 

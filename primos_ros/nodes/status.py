@@ -19,7 +19,11 @@ _CODES: dict[type[errors.PrimosError], int] = {
     errors.StorageError: Status.STORAGE_FAILED,
     errors.PrimosError: Status.INVALID_REQUEST,
 }
-_NAMES = {getattr(Status, name): name for name in vars(Status) if name.isupper() and isinstance(getattr(Status, name), int)}
+_NAMES = {
+    getattr(Status, name): name
+    for name in vars(Status)
+    if name.isupper() and isinstance(getattr(Status, name), int)
+}
 
 
 def status_of(error: Exception) -> Status:

@@ -111,7 +111,12 @@ def build_interfaces() -> None:
         sources += sorted(ROOT.glob(f"{kind}/*.{kind}"))
     # Installed files are links, so only a new or removed one needs a build.
     sources.append(sorted(ROOT.glob("launch/*.py")) + sorted(ROOT.glob("config/**/*.*")))
-    step("primos_ros", "Generating primos_ros's interfaces", sources, lambda: build("primos_ros", ROOT))
+    step(
+        "primos_ros",
+        "Generating primos_ros's interfaces",
+        sources,
+        lambda: build("primos_ros", ROOT),
+    )
 
 
 def main() -> None:
@@ -129,8 +134,10 @@ def main() -> None:
     if SOURCED_ROS or ROS_WHEELS:
         print(f"source {shlex.quote(str(BUILD / 'install' / 'local_setup.bash'))}")
     else:
-        notice = "No ROS 2 is sourced, and its wheels exist for x86-64 Linux only: running without nodes."
-        print(notice, file=sys.stderr)
+        print(
+            "No ROS 2 is sourced, and its wheels are for x86-64 Linux only: no nodes will run.",
+            file=sys.stderr,
+        )
         print("export PRIMOS_WITHOUT_ROS=1")
     print(f'export PYTHONPATH={shlex.quote(str(ROOT))}"${{PYTHONPATH:+:$PYTHONPATH}}"')
 

@@ -1,0 +1,212 @@
+"""A blocking client for agents and the command line. Every call has a deadline."""
+
+import os
+import time
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+import rclpy
+from numpy.typing import ArrayLike
+from rclpy.action import ActionClient
+from rclpy.context import Context
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.signals import SignalHandlerOptions
+
+from primos_ros import srv
+from primos_ros.action import Run
+from primos_ros.errors import NotReady
+from primos_ros.nodes.messages import floats, outcome_messages
+from primos_ros.nodes.status import raise_for
+
+SERVICES = {
+    "recorder/start": "StartRecording",
+    "recorder/stop": "StopRecording",
+    "recorder/list": "ListDemonstrations",
+    "recorder/relabel": "Relabel",
+    "fitter/fit": "Fit",
+    "fitter/encode": "Encode",
+    "fitter/decode": "Decode",
+    "executor/execute": "Execute",
+    "executor/plan": "Plan",
+    "executor/load_model": "LoadModel",
+    "executor/describe": "Describe",
+    "executor/stop": "Command",
+    "executor/resume": "Command",
+    "executor/park": "Command",
+    "executor/report": "Report",
+    "executor/teach": "Teach",
+    "simulator/reset": "Reset",
+}
+
+
+class Client:
+    """Calls the nodes in `namespace`, from a ROS context of its own. Use it from one thread.
+
+    Args:
+        patience: Seconds to wait for a node to appear, or to speak during a movement.
+
+    Attributes:
+        node: For subscriptions of your own; they are served during every call and `wait`.
+        model_id: Sent with each movement, so that a swapped model is refused. It is set by
+            `load_model`, or by the first movement; set it yourself to insist on a model.
+    """
+
+    def __init__(
+        self, namespace: str = "", *, domain_id: int | None = None, patience: float = 10.0
+    ) -> None:
+        self._context, self._patience = Context(), patience
+        rclpy.init(
+            args=[],
+            context=self._context,
+            domain_id=domain_id,
+            signal_handler_options=SignalHandlerOptions.NO,
+        )
+        self.node = rclpy.create_node(
+            f"primos_client_{os.urandom(4).hex()}",
+            context=self._context,
+            namespace=namespace,
+            start_parameter_services=False,
+            enable_rosout=False,
+        )
+        self._executor = SingleThreadedExecutor(context=self._context)
+        self._executor.add_node(self.node)
+        self._clients: dict[str, Any] = {}
+        self._runs: ActionClient | None = None
+        self.model_id = ""
+
+    def __enter__(self) -> "Client":
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Leave the ROS graph."""
+        if self._context.ok():
+            self._executor.shutdown()
+            self.node.destroy_node()
+            self._context.shutdown()
+
+    def wait(self, condition: Callable[[], object], timeout: float) -> bool:
+        """Serve callbacks until `condition` holds; False after `timeout` seconds."""
+        deadline = time.monotonic() + timeout
+        while not condition():
+            if time.monotonic() > deadline:
+                return False
+            self._executor.spin_once(timeout_sec=0.02)
+        return True
+
+    def offers(self, service: str, timeout: float) -> bool:
+        """Whether one of SERVICES appears within `timeout` seconds."""
+        return self.wait(self._client(service).service_is_ready, timeout)
+
+    def send(self, service: str, **fields: Any) -> Any:
+        """Send a request to one of SERVICES and return its future, for `wait`."""
+        client = self._client(service)
+        if not self.offers(service, self._patience):
+            raise self._absent(service)
+        return client.call_async(client.srv_type.Request(**fields))
+
+    def call(
+        self, service: str, *, check: bool = True, timeout: float = 120.0, **fields: Any
+    ) -> Any:
+        """Call one of SERVICES, such as `call("fitter/fit", dataset="pours")`.
+
+        Raises:
+            NotReady: The node is absent or does not answer in time.
+            PrimosError: With `check`, the kind that the response's status stands for.
+        """
+        future = self.send(service, **fields)
+        if not self.wait(future.done, timeout):
+            raise NotReady(f"{service} did not answer in {timeout:g} s. Is its node alive?")
+        if check:
+            raise_for(future.result().status)
+        return future.result()
+
+    def load_model(self, name: str) -> str:
+        """Have the executor use a model from its data_dir; returns the model's id."""
+        self.model_id = self.call("executor/load_model", model=name).model_id
+        return self.model_id
+
+    def plan(self, alpha: ArrayLike = (), *, check: bool = True, **options: Any) -> Any:
+        """As `execute`, without moving. The response has the waypoints too."""
+        return self.call("executor/plan", check=check, **self._request(alpha, **options))
+
+    def execute(
+        self,
+        alpha: ArrayLike = (),
+        *,
+        check: bool = True,
+        on_progress: Callable[[str, float], None] | None = None,
+        **options: Any,
+    ) -> Any:
+        """Perform a movement and return its `status` and `rollout`. Ctrl-C cancels it.
+
+        Args:
+            on_progress: Called with the stage and the share that is done.
+            options: `target` ({"grams": 50}), `offset`, `nearest` and `allow_slowing`.
+        """
+        goal = Run.Goal(**self._request(alpha, **options))
+        self._runs = self._runs or ActionClient(self.node, Run, "executor/run")
+        if not self.wait(self._runs.server_is_ready, self._patience):
+            raise self._absent("executor/run")
+        heard = time.monotonic()
+
+        def on_feedback(message: Any) -> None:
+            nonlocal heard
+            heard = time.monotonic()
+            if on_progress is not None:
+                on_progress(message.feedback.stage, message.feedback.progress)
+
+        def answer(future: Any) -> Any:
+            self.wait(lambda: future.done() or time.monotonic() - heard > self._patience, np.inf)
+            if not future.done():
+                raise NotReady("The executor fell silent. The arm may still move: check it.")
+            return future.result()
+
+        acceptance = self._runs.send_goal_async(goal, on_feedback)
+        try:
+            result = answer(answer(acceptance).get_result_async()).result
+        except BaseException:
+            on_progress = None
+            if self.wait(acceptance.done, 1.0):
+                acceptance.result().cancel_goal_async()
+                self.wait(acceptance.result().get_result_async().done, 5.0)
+            raise
+        if check:
+            raise_for(result.status)
+        return result
+
+    def _request(
+        self,
+        alpha: ArrayLike,
+        *,
+        target: Mapping[str, float] | None = None,
+        offset: ArrayLike | None = None,
+        nearest: bool = False,
+        allow_slowing: bool = False,
+    ) -> dict[str, Any]:
+        self.model_id = (
+            self.model_id or self.call("executor/describe", timeout=self._patience).model_id
+        )
+        return {
+            "alpha": floats(alpha),
+            "target": outcome_messages(target or {}),
+            "offset": floats(() if offset is None else offset),
+            "model_id": self.model_id,
+            "nearest": nearest,
+            "allow_slowing": allow_slowing,
+        }
+
+    def _client(self, service: str) -> Any:
+        if service not in self._clients:
+            kind = getattr(srv, SERVICES[service])
+            self._clients[service] = self.node.create_client(kind, service)
+        return self._clients[service]
+
+    def _absent(self, name: str) -> NotReady:
+        return NotReady(
+            f"Nothing offers {self.node.resolve_topic_name(name)}. Launch the nodes, and check "
+            "the namespace and ROS_DOMAIN_ID."
+        )
