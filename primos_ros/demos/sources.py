@@ -31,7 +31,9 @@ class Notes(dict[str, list[str]]):
         """One line for each note, however many demonstrations share it."""
         lines = []
         for note, names in self.items():
-            subject = ", ".join(names) if len(names) < 4 else f"{names[0]} and {len(names) - 1} more"
+            subject = (
+                ", ".join(names) if len(names) < 4 else f"{names[0]} and {len(names) - 1} more"
+            )
             lines.append(f"{subject}: {note}" if names[0] else note)
         return lines
 

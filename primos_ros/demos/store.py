@@ -74,6 +74,17 @@ class Store:
             raise NotFound.among("data set", dataset, self.datasets())
         return [stored.read_entry(path) for path in paths]
 
+    def entry(self, dataset: str, name: str) -> Entry:
+        """One demonstration without its samples. Raises as `entries` does."""
+        if not self._path(dataset, name).exists():
+            names = [entry.name for entry in self.entries(dataset)]
+            raise NotFound.among(f"demonstration in {dataset!r}", name, names)
+        return stored.read_entry(self._path(dataset, name))
+
+    def count(self, dataset: str) -> int:
+        """How many demonstrations a data set holds, also excluded and damaged ones."""
+        return len(self._paths(dataset))
+
     def load(self, dataset: str) -> list[Demonstration]:
         """The demonstrations that are not excluded. Raises as `entries` does."""
         names = [entry.name for entry in self.entries(dataset) if not entry.excluded]
@@ -115,10 +126,7 @@ class Store:
 
         The recording, with the outcomes that it was stored with, stays untouched.
         """
-        path = self._path(dataset, name)
-        if not path.exists():
-            names = [entry.name for entry in self.entries(dataset)]
-            raise NotFound.among(f"demonstration in {dataset!r}", name, names)
+        path = self._path(dataset, self.entry(dataset, name).name)
         with self._locked(dataset):
             entry = stored.read_entry(path)
             merged = {**entry.outcomes, **(outcomes or {})}

@@ -1,0 +1,78 @@
+"""`primos datasets`: list the stored data sets; relabel, exclude or include a demonstration."""
+
+import argparse
+import math
+from pathlib import Path
+
+from primos_ros.cli.output import Output
+from primos_ros.demos.store import Store, default_data_dir
+from primos_ros.demos.stored import Entry
+from primos_ros.errors import InvalidInput
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declare the options."""
+    parser.add_argument("dataset", nargs="?", metavar="DATASET", help="list its demonstrations")
+    parser.add_argument("name", nargs="?", metavar="DEMONSTRATION", help="the one to change")
+    parser.add_argument(
+        "--outcome",
+        action="append",
+        default=[],
+        metavar="NAME=VALUE",
+        help="set an outcome, such as grams=54; `grams=` removes it",
+    )
+    use = parser.add_mutually_exclusive_group().add_argument
+    use("--exclude", dest="excluded", action="store_true", default=None, help="keep it out of fits")
+    use("--include", dest="excluded", action="store_false", default=None, help="take it back in")
+    parser.add_argument(
+        "--data-dir",
+        type=Path,
+        default=default_data_dir(),
+        metavar="DIR",
+        help="the recorder's data_dir (default: %(default)s)",
+    )
+
+
+def run(arguments: argparse.Namespace) -> Output:
+    """List or change."""
+    store = Store(arguments.data_dir)
+    if arguments.outcome or arguments.excluded is not None:
+        if not arguments.name:
+            raise InvalidInput("Name the data set and the demonstration to change.")
+        outcomes = dict(map(_outcome, arguments.outcome))
+        entry = store.relabel(
+            arguments.dataset, arguments.name, outcomes=outcomes, excluded=arguments.excluded
+        )
+        return Output(entry._asdict(), _line(entry))
+    if arguments.name:
+        entry = store.entry(arguments.dataset, arguments.name)
+        return Output(entry._asdict(), _line(entry))
+    if arguments.dataset:
+        entries, folder = store.entries(arguments.dataset), store.dataset_dir(arguments.dataset)
+        return Output(
+            {"folder": str(folder), "demonstrations": [entry._asdict() for entry in entries]},
+            "\n".join([f"{folder}:", *map(_line, entries)]),
+        )
+    counts = {dataset: store.count(dataset) for dataset in store.datasets()}
+    lines = [
+        f"  {name}: {count} demonstration{'s' * (count > 1)}" for name, count in counts.items()
+    ]
+    return Output(
+        {"data_dir": str(store.data_dir), "datasets": counts},
+        "\n".join([f"{store.data_dir}:", *(lines or ["  No data sets. Run `primos teach NAME`."])]),
+    )
+
+
+def _outcome(text: str) -> tuple[str, float]:
+    name, equals, value = text.partition("=")
+    try:
+        return name.strip(), float(value) if value or not equals else math.nan
+    except ValueError:
+        raise InvalidInput(f"Write an outcome as in grams=54, not {text!r}.") from None
+
+
+def _line(entry: Entry) -> str:
+    labels = [f"{name}={value:g}" for name, value in entry.outcomes.items()]
+    labels += ["(excluded)"] * entry.excluded
+    line = f"  {entry.name} {entry.duration:7.2f} s {entry.samples:7d} samples  {' '.join(labels)}"
+    return "\n      ".join([line.rstrip(), *entry.notes])
