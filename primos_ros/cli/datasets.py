@@ -4,6 +4,7 @@ import argparse
 import math
 from pathlib import Path
 
+from primos_ros.cli.outcomes import parse_outcomes
 from primos_ros.cli.output import Output
 from primos_ros.demos.store import Store, default_data_dir
 from primos_ros.demos.stored import Entry
@@ -19,7 +20,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="NAME=VALUE",
-        help="set an outcome, such as grams=54; `grams=` removes it",
+        help="set an outcome, such as grams=54",
+    )
+    parser.add_argument(
+        "--unset", action="append", default=[], metavar="NAME", help="mark an outcome as missing"
     )
     use = parser.add_mutually_exclusive_group().add_argument
     use("--exclude", dest="excluded", action="store_true", default=None, help="keep it out of fits")
@@ -36,10 +40,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> Output:
     """List or change."""
     store = Store(arguments.data_dir)
-    if arguments.outcome or arguments.excluded is not None:
+    if arguments.outcome or arguments.unset or arguments.excluded is not None:
         if not arguments.name:
             raise InvalidInput("Name the data set and the demonstration to change.")
-        outcomes = dict(map(_outcome, arguments.outcome))
+        outcomes = dict.fromkeys(arguments.unset, math.nan) | parse_outcomes(arguments.outcome)
         entry = store.relabel(
             arguments.dataset, arguments.name, outcomes=outcomes, excluded=arguments.excluded
         )
@@ -61,14 +65,6 @@ def run(arguments: argparse.Namespace) -> Output:
         {"data_dir": str(store.data_dir), "datasets": counts},
         "\n".join([f"{store.data_dir}:", *(lines or ["  No data sets. Run `primos teach NAME`."])]),
     )
-
-
-def _outcome(text: str) -> tuple[str, float]:
-    name, equals, value = text.partition("=")
-    try:
-        return name.strip(), float(value) if value or not equals else math.nan
-    except ValueError:
-        raise InvalidInput(f"Write an outcome as in grams=54, not {text!r}.") from None
 
 
 def _line(entry: Entry) -> str:

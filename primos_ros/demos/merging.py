@@ -94,11 +94,10 @@ def match_names(wanted: Sequence[str], available: Sequence[str]) -> list[str]:
 
 
 def _select(recording: Recording, joints: Sequence[str] | None) -> tuple[tuple[str, ...], Array]:
-    filled = np.isfinite(recording.positions).any(axis=0)
-    available = [name for name, kept in zip(recording.joint_names, filled, strict=True) if kept]
+    available = recording.filled_joints()
     if not available:
         raise InvalidInput("It holds no joint positions.")
-    if not joints and not filled.all():
+    if not joints and len(available) < len(recording.joint_names):
         empty = ", ".join(name for name in recording.joint_names if name not in available)
         recording.notes.append(f"Left out, having no values: {empty}.")
     matches = match_names(joints, available) if joints else _numbered_in_order(available)

@@ -36,6 +36,11 @@ class Recording:
     known_units: frozenset[str] = frozenset()
     notes: list[str] = field(default_factory=list)
 
+    def filled_joints(self) -> list[str]:
+        """The joints that have a position in some row."""
+        columns = np.flatnonzero(np.isfinite(self.positions).any(axis=0))
+        return [self.joint_names[column] for column in columns]
+
 
 class Messages:
     """Collects JointState messages, whose joints and order may change from one to the next."""
@@ -65,7 +70,7 @@ class Messages:
         names = _union(self._layouts)
         positions = np.full((self.count, len(names)), np.nan)
         for layout, (rows, values) in self._layouts.items():
-            cells = np.ix_(np.asarray(rows), [names[name] for name in layout])
+            cells = np.ix_(np.asarray(rows), np.array([names[name] for name in layout]))
             positions[cells] = np.reshape(values, (len(rows), len(layout)))
         stamps, received = np.array(self._times).reshape(-1, 2).T
         return Recording(list(names), positions, stamps, received)

@@ -156,8 +156,7 @@ def _assemble(parts: list[Recording], joints: list[str], outcomes: Mapping[str, 
     if not parts:
         raise InvalidInput("No joint states arrived during the recording.")
     recording = concatenate(parts)
-    filled = np.isfinite(recording.positions).any(axis=0)
-    heard = {name for name, some in zip(recording.joint_names, filled, strict=True) if some}
+    heard = recording.filled_joints()
     missing = [joint for joint in joints if joint not in heard]
     if missing:
         recording.notes.append(f"No samples of {', '.join(missing)}; it is excluded from fits.")

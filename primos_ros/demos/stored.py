@@ -41,8 +41,9 @@ def write(path: Path, demo: Demonstration, notes: Sequence[str], *, excluded: bo
         "notes": list(notes),
     }
     arrays: dict[str, Any] = {"times": demo.times, "positions": demo.positions}
+    arrays[KEY] = json.dumps(header)
     with atomic_write(path, overwrite=False) as file:
-        np.savez(file, **arrays, **{KEY: json.dumps(header)})
+        np.savez(file, **arrays)
 
 
 def write_labels(path: Path, outcomes: Mapping[str, float], *, excluded: bool) -> None:

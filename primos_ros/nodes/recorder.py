@@ -11,7 +11,7 @@ from rclpy.serialization import deserialize_message
 from sensor_msgs.msg import JointState
 
 from primos_ros.demos.session import Session, check_joints, recover
-from primos_ros.demos.store import Store, checked_name, default_data_dir
+from primos_ros.demos.store import checked_name
 from primos_ros.demos.stored import Entry
 from primos_ros.errors import Busy, InvalidInput, NotReady, StorageError
 from primos_ros.msg import StoredDemonstration
@@ -32,8 +32,7 @@ class Recorder(PrimosNode):
 
     def __init__(self) -> None:
         super().__init__("recorder")
-        data_dir = self.parameter("data_dir", str(default_data_dir()), "Where data sets are kept.")
-        self._store = Store(data_dir)
+        self._store = self.store()
         self._joints = self.names_parameter("joints", "The joints to record; empty for all.")
         check_joints(self._joints)
         self._max_seconds = self.parameter(
@@ -162,12 +161,16 @@ class Recorder(PrimosNode):
         raise NotReady(f"{topic} has no positions of {missing}. It has: {', '.join(heard)}.")
 
     def _collect(self) -> None:
-        for data in self._inbox.drain():
-            self._heard = time.monotonic()
+        now = time.monotonic()
+        offset = now - time.time()  # the middleware's receive times are wall times
+        for data, info in self._inbox.drain_with_info():
+            self._heard = now
             if self._session:
                 message = deserialize_message(data, JointState)
                 stamp = seconds(message.header.stamp)
-                self._session.add(message.name, message.position, stamp, self._heard)
+                received = info["received_timestamp"]  # zero where the middleware keeps none
+                arrival = received * 1e-9 + offset if received else now
+                self._session.add(message.name, message.position, stamp, arrival)
 
     def _match_publishers(self) -> None:
         """Be reliable if every publisher is, so that lost samples are sent again."""
