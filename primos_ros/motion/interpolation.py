@@ -66,6 +66,7 @@ class Spline:
         ends[0] = 0
         self._coefficients = _hermite(orders) @ ends.swapaxes(0, 1)  # (T - 1, 6, d)
         self._coefficients[:, 0] = states[0, :-1]
+        self._bounds: dict[int, tuple[Array, Array]] = {}
 
     @classmethod
     def through(cls, trajectory: Trajectory) -> "Spline":
@@ -116,6 +117,16 @@ class Spline:
 
         A polynomial lies between its Bézier control points, so no instant is left out.
         """
-        points = np.tensordot(_control_points(order), self._coefficients, (1, 1))
-        scale = self.steps[:, None] ** -order
-        return points.min(axis=0) * scale, points.max(axis=0) * scale
+        if order not in self._bounds:
+            by_power = self._coefficients.swapaxes(0, 1).reshape(6, -1)
+            points = _control_points(order) @ by_power
+            points = points.reshape(len(points), len(self.steps), -1)
+            scale = self.steps[:, None] ** -order
+            self._bounds[order] = points.min(axis=0) * scale, points.max(axis=0) * scale
+        return self._bounds[order]
+
+    def peaks(self, order: int) -> Array:
+        """(T - 1, d) upper bounds on the magnitude of a derivative over each whole segment."""
+        least, most = self.bounds(order)
+        peaks: Array = np.maximum(-least, most)
+        return peaks

@@ -12,6 +12,7 @@ BUILT_IN = Path(__file__).parent / "robots"
 _KEYS = (
     *("version", "extends", "urdf", "xacro_arguments", "arms", "home", "locked", "limits"),
     *("joint_names", "shapes", "ignore", "cup", "scene"),
+    "ros",  # The names on a real robot, which the launch files read.
 )
 # A measured object replaces the inherited one whole, so that no drawn value survives in it.
 _MEASURED = (("cup",), ("scene", "table"), ("scene", "bowl"))

@@ -1,0 +1,107 @@
+"""A checked way from where the arm stands to where a movement begins."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy.interpolate import CubicSpline
+
+from primos_ros.arrays import Array
+from primos_ros.demos.trajectory import Trajectory
+from primos_ros.errors import UnsafeMotion
+from primos_ros.motion.collision import ClearanceRule, Pairs
+from primos_ros.motion.interpolation import Spline
+from primos_ros.motion.joint_checks import check_range, slowing_for, time_factor
+from primos_ros.motion.limits import Limits
+from primos_ros.motion.routes import Routes
+from primos_ros.motion.sweep import Rule, Stance, prove
+from primos_ros.motion.tilt import TiltRule
+from primos_ros.motion.waypoints import along, ending_at_rest, joined, slowed
+
+# The pace of an approach, unless the limits are lower: nobody has taught this move.
+_VELOCITY = 1.0
+_ACCELERATION = 2.5
+_SHORTEST = 0.1
+_ROOM = 0.02  # rad that a curved leg keeps from the margin, as splines overshoot
+_MINIMUM_JERK = Spline([0, 1], [[0], [1]], [[0], [0]], [[0], [0]])
+
+
+class Approach(NamedTuple):
+    """Waypoints from rest to rest, and by how much the limits have slowed them."""
+
+    trajectory: Trajectory
+    slowing: float
+
+
+def _timed(leg: Array, joint_names: tuple[str, ...]) -> Trajectory:
+    """Waypoints through a leg's (n, d) poses, from rest to rest."""
+    times = np.linspace(0, 1, len(leg))
+    if len(leg) == 2:
+        trajectory = Trajectory(times, leg, np.zeros_like(leg), np.zeros_like(leg), joint_names)
+    else:
+        path = CubicSpline(times, leg)
+        law = (values[:, 0] for values in _MINIMUM_JERK(times))
+        states = along(lambda s: (path(s), path(s, 1), path(s, 2)), *law)
+        states[0][[0, -1]] = leg[[0, -1]]
+        trajectory = ending_at_rest(Trajectory(times, *states, joint_names))
+    duration = time_factor(Spline.through(trajectory), _VELOCITY, _ACCELERATION)
+    return slowed(trajectory, max(duration, _SHORTEST))
+
+
+def find_approach(
+    start: Array,
+    goal: Array,
+    limits: Limits,
+    stance: Stance,
+    pairs: Pairs,
+    tilt: TiltRule | None,
+    parking: bool,
+) -> Approach:
+    """The first of several routes from `start` to `goal`, each (d,), that passes every check.
+
+    A start within a margin, or with a leaning cup, may be left but not made much worse.
+
+    Raises:
+        UnsafeMotion: The start is out of range or in contact, or no route passes.
+    """
+    _check_start(start, limits)
+    ends = stance.body_poses(np.array([start, goal]))
+    tilt = tilt and tilt.carrying(ends, parking)
+    rules: Sequence[Rule] = [ClearanceRule.between(pairs, ends), *([tilt] if tilt else [])]
+    lower, upper = limits.lower + limits.margin, limits.upper - limits.margin
+    aim = np.minimum(lower + _ROOM, start), np.maximum(upper - _ROOM, start)
+    allowed = np.minimum(lower, start), np.maximum(upper, start)
+    refusals = []
+    for route in Routes(stance, pairs, tilt, *aim).between(start, goal):
+        trajectory = joined([_timed(leg, limits.joint_names) for leg in route])
+        spline = Spline.through(trajectory)
+        try:
+            check_range(spline, 0, *allowed, limits.joint_names, "approach")
+            prove(spline, stance, rules, "approach")
+        except UnsafeMotion as refusal:
+            refusals.append(refusal)
+            continue
+        slowing = slowing_for(spline, limits)
+        return Approach(slowed(trajectory, slowing), slowing)
+    first = refusals[0]
+    raise UnsafeMotion(
+        f"None of {len(refusals)} ways from the start pose is safe: guide the arm by hand to "
+        f"nearer the movement's start. On the plainest: {first}",
+        subject=first.subject,
+        time=first.time,
+        value=first.value,
+        bound=first.bound,
+    )
+
+
+def _check_start(start: Array, limits: Limits) -> None:
+    nearest = np.clip(start, limits.lower, limits.upper)
+    for joint in np.flatnonzero(nearest != start):
+        raise UnsafeMotion(
+            f"{limits.joint_names[joint]} stands at {start[joint]:.4g} rad, past its limit of "
+            f"{nearest[joint]:.4f} rad. Guide it back by hand, and check the joint states' unit.",
+            subject=limits.joint_names[joint],
+            time=0.0,
+            value=float(start[joint]),
+            bound=float(nearest[joint]),
+        )

@@ -1,0 +1,242 @@
+"""From α and the arm's pose to waypoints that have passed every check."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from primos_ros.arrays import Array
+from primos_ros.demos.trajectory import Trajectory
+from primos_ros.errors import InvalidInput, NotFound, UnsafeMotion
+from primos_ros.model import PriMo
+from primos_ros.motion.approach import Approach, find_approach
+from primos_ros.motion.collision import ClearanceRule, Pairs
+from primos_ros.motion.easing import eased
+from primos_ros.motion.interpolation import Spline
+from primos_ros.motion.joint_checks import check_range, check_speeds, slowing_for
+from primos_ros.motion.nearest import pulled_back, within_joint_limits
+from primos_ros.motion.robot import Robot
+from primos_ros.motion.sweep import Rule, Stance, prove
+from primos_ros.motion.tilt import TiltRule
+from primos_ros.motion.waypoints import joined, slowed
+
+ALPHA_LIMIT = 3.0  # standard deviations of the demonstrations
+_MAX_OFFSET = 1e3
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    """Checked waypoints: an approach from the start pose, then the movement.
+
+    Attributes:
+        trajectory: Under the robot's joint names; from rest at time 0 to rest.
+        alpha: (c,) the α that is executed.
+        approach_duration: When the movement begins, in s.
+        approach_slowing: By how much the limits have stretched the approach; at least 1.
+        movement_slowing: The same for the movement.
+    """
+
+    trajectory: Trajectory
+    alpha: Array
+    approach_duration: float
+    approach_slowing: float
+    movement_slowing: float
+
+
+class Planner:
+    """Plans one model's movements for one robot.
+
+    Args:
+        joint_map: The robot's name for each of the model's joints that is named differently.
+        speed_scale: The share of the velocity and acceleration limits to use, from 0.01 to 1.
+
+    Attributes:
+        joint_names: The d planned joints: the robot's names, in the model's order.
+        limits: Theirs, scaled.
+        alpha_bounds: Lower and upper, each (c,): ±3, widened to hold every demonstration.
+
+    Raises:
+        InvalidInput: The model's joints are not the robot's.
+    """
+
+    def __init__(
+        self,
+        robot: Robot,
+        model: PriMo,
+        *,
+        joint_map: Mapping[str, str] | None = None,
+        speed_scale: float = 1.0,
+    ) -> None:
+        if not 0.01 <= speed_scale <= 1:
+            raise InvalidInput(f"speed_scale must be from 0.01 to 1, not {speed_scale}.")
+        self.robot, self.model = robot, model
+        self.joint_names = _robot_names(robot, model, joint_map or {})
+        self.limits = robot.limits(self.joint_names).scaled(speed_scale)
+        self.alpha_bounds: tuple[Array, Array] = (
+            np.minimum(-ALPHA_LIMIT, model.alphas.min(axis=0) - 0.1),
+            np.maximum(ALPHA_LIMIT, model.alphas.max(axis=0) + 0.1),
+        )
+        self._columns = np.array([robot.joint_names.index(name) for name in self.joint_names])
+        self._pairs = Pairs(robot, self._columns)
+        self._tilt = TiltRule.for_movements(robot, self._columns)
+        self._rules: list[Rule] = [ClearanceRule.full(self._pairs)]
+        self._rules += [self._tilt] if self._tilt else []
+
+    def plan(
+        self,
+        alpha: ArrayLike,
+        start: ArrayLike,
+        *,
+        offset: ArrayLike | None = None,
+        others: Mapping[str, float] | None = None,
+        allow_slowing: bool = True,
+        nearest: bool = False,
+    ) -> Plan:
+        """Approach the movement of `alpha` from `start`, and perform it.
+
+        Args:
+            alpha: (c,).
+            start: (d,) in rad, where the arm rests.
+            offset: (d, f) or (d·f,), added to the weights of α.
+            others: Where the robot's remaining joints stand; at home by default.
+            allow_slowing: Whether a movement that is too fast is slowed, or else refused.
+            nearest: Whether an α that would be refused is replaced by a feasible one nearby.
+
+        Raises:
+            InvalidInput: An argument has the wrong length or is not finite.
+            UnsafeMotion: α is out of bounds, or the arm would break a limit, collide or spill.
+        """
+        alpha, start = self.model.check_alpha(alpha), self._check_start(start)
+        offset, stance = self._check_offset(offset), self._stance(others)
+        try:
+            movement, slowing = self._movement(alpha, offset, stance, allow_slowing)
+        except UnsafeMotion:
+            found = self._nearest(alpha, offset, stance, allow_slowing) if nearest else None
+            if found is None:
+                raise
+            alpha = found
+            movement, slowing = self._movement(alpha, offset, stance, allow_slowing)
+        approach = self._approach(start, movement.positions[0], stance, parking=False)
+        return self._plan(approach, [movement], alpha, slowing)
+
+    def plan_park(self, start: ArrayLike, *, others: Mapping[str, float] | None = None) -> Plan:
+        """Right a tilted cup where it is, and go to the start of the mean movement.
+
+        The arguments and refusals are those of `plan`.
+        """
+        start, alpha = self._check_start(start), np.zeros(self.model.n_components)
+        room = self.limits.margin
+        goal = self.model.movement(alpha).at([0.0]).positions[0]
+        goal = goal.clip(self.limits.lower + room, self.limits.upper - room)
+        approach = self._approach(start, goal, self._stance(others), parking=True)
+        return self._plan(approach, [], alpha, 1.0)
+
+    def _approach(self, start: Array, goal: Array, stance: Stance, parking: bool) -> Approach:
+        return find_approach(start, goal, self.limits, stance, self._pairs, self._tilt, parking)
+
+    def _plan(
+        self, approach: Approach, movement: list[Trajectory], alpha: Array, slowing: float
+    ) -> Plan:
+        trajectory = joined([approach.trajectory, *movement])
+        # Slowing and rounding the times keep the path, but not its derivatives.
+        check_speeds(Spline.through(trajectory), self.limits, "trajectory")
+        begins = float(trajectory.times[len(approach.trajectory.times) - 1])
+        return Plan(trajectory, alpha, begins, approach.slowing, slowing)
+
+    def _movement(
+        self, alpha: Array, offset: Array | None, stance: Stance, allow_slowing: bool
+    ) -> tuple[Trajectory, float]:
+        """The checked waypoints of the movement alone, and by how much they were slowed."""
+        _check_bounds(alpha, *self.alpha_bounds)
+        limits = self.limits
+        trajectory = eased(self.model.movement(alpha, offset), limits)
+        spline = Spline.through(trajectory)
+        lower, upper = limits.lower + limits.margin, limits.upper - limits.margin
+        check_range(spline, 0, lower, upper, self.joint_names, "movement")
+        if not allow_slowing:
+            check_speeds(spline, limits, "movement")
+        prove(spline, stance, self._rules, "movement")
+        slowing = slowing_for(spline, limits) if allow_slowing else 1.0
+        return slowed(trajectory, slowing), slowing
+
+    def _nearest(
+        self, alpha: Array, offset: Array | None, stance: Stance, allow_slowing: bool
+    ) -> Array | None:
+        def feasible(candidate: Array) -> bool:
+            try:
+                self._movement(candidate, offset, stance, allow_slowing)
+            except UnsafeMotion:
+                return False
+            return True
+
+        # Far outside the bounds only the direction matters, and the solver would lose precision.
+        alpha = alpha.clip(10 * self.alpha_bounds[0], 10 * self.alpha_bounds[1])
+        wanted = within_joint_limits(self.model, alpha, offset, self.limits, self.alpha_bounds)
+        if wanted is None or feasible(wanted):
+            return wanted
+        return pulled_back(wanted, self.model.alphas, feasible)
+
+    def _check_start(self, start: ArrayLike) -> Array:
+        start = _finite(start, "The start pose")
+        if start.shape != (len(self.joint_names),):
+            raise InvalidInput(
+                f"The start pose has shape {start.shape}. Give one position for each of: "
+                f"{', '.join(self.joint_names)}."
+            )
+        return start
+
+    def _check_offset(self, offset: ArrayLike | None) -> Array | None:
+        if offset is None:
+            return None
+        offset, (d, f) = _finite(offset, "The offset"), self.model.mean_weights.shape
+        if offset.shape not in ((d, f), (d * f,)):
+            raise InvalidInput(
+                f"The offset has shape {offset.shape}, not ({d}, {f}) or ({d * f},)."
+            )
+        if np.abs(offset).max() > _MAX_OFFSET:
+            raise InvalidInput(f"The offset has weights beyond ±{_MAX_OFFSET:g} rad.")
+        return offset
+
+    def _stance(self, others: Mapping[str, float] | None) -> Stance:
+        pose = _finite(self.robot.pose(others), "A position of the robot's other joints")
+        return Stance(self.robot.kinematics, self._columns, pose)
+
+
+def _finite(values: ArrayLike, what: str) -> Array:
+    try:
+        array = np.array(values, dtype=float)
+    except (TypeError, ValueError, OverflowError) as error:
+        raise InvalidInput(f"{what} is not an array of numbers.") from error
+    if not np.isfinite(array).all():
+        raise InvalidInput(f"{what} is not finite: it holds NaN or infinity.")
+    return array
+
+
+def _check_bounds(alpha: Array, lower: Array, upper: Array) -> None:
+    bounded = alpha.clip(lower, upper)
+    for k in np.flatnonzero(bounded != alpha):
+        raise UnsafeMotion(
+            f"α[{k}] is {alpha[k]:.4g}, past its bound of {bounded[k]:.4g}: that is far from "
+            "anything demonstrated. Use a smaller α, or ask for the nearest one.",
+            subject=f"alpha[{k}]",
+            time=0.0,
+            value=float(alpha[k]),
+            bound=float(bounded[k]),
+        )
+
+
+def _robot_names(robot: Robot, model: PriMo, joint_map: Mapping[str, str]) -> tuple[str, ...]:
+    for name in joint_map.keys() - set(model.joint_names):
+        raise NotFound.among("joint in the model", name, model.joint_names)
+    names = tuple(joint_map.get(name, name) for name in model.joint_names)
+    unknown = [name for name in names if name not in robot.joint_names]
+    if unknown:
+        raise InvalidInput(
+            f"The model's joints {', '.join(unknown)} are not joints of the robot {robot.name}, "
+            f"which has {', '.join(robot.joint_names)}. Choose another robot, fit with other "
+            "joints, or give a joint map."
+        )
+    if len(set(names)) < len(names):
+        raise InvalidInput("The joint map gives two of the model's joints the same name.")
+    return names
