@@ -1,0 +1,83 @@
+"""A real action server and joint state publisher that misbehave on request."""
+
+import math
+import random
+
+from control_msgs.action import FollowJointTrajectory
+from rclpy.action import ActionServer, CancelResponse, GoalResponse
+from rclpy.callback_groups import ReentrantCallbackGroup
+from rclpy.qos import qos_profile_sensor_data
+from rclpy.task import Future
+from sensor_msgs.msg import JointState
+
+
+class ScriptedController:
+    """Runs inside a test's client node. It never moves by itself.
+
+    Its joint states are best effort, in a new order each time, and have NaN velocities.
+    """
+
+    def __init__(self, node, joint_names, positions):
+        self.pose = dict(zip(joint_names, map(float, positions), strict=True))
+        self.drift = 0.0  # rad per message
+        self.frozen_stamp = None
+        self.goals, self.cancellations = [], 0
+        self.permission = Future()  # a goal is accepted once this is done
+        self.permission.set_result(None)
+        self.feedback = False
+        self._node, self._random = node, random.Random(0)
+        self._handle = self._outcome = None
+        group = ReentrantCallbackGroup()
+        self._publisher = node.create_publisher(JointState, "joint_states", qos_profile_sensor_data)
+        node.create_timer(0.01, self._publish, group)
+        ActionServer(
+            node,
+            FollowJointTrajectory,
+            "arm_controller/follow_joint_trajectory",
+            self._execute,
+            callback_group=group,
+            goal_callback=self._judge,
+            cancel_callback=self._cancel,
+        )
+
+    @property
+    def running(self):
+        return self._outcome is not None and not self._outcome.done()
+
+    def finish(self, arrive=True, error_code=0):
+        """Report success, with or without the arm being there."""
+        trajectory = self.goals[-1].trajectory
+        if arrive:
+            self.pose.update(zip(trajectory.joint_names, trajectory.points[-1].positions, strict=True))
+        self._outcome.set_result(error_code)
+
+    async def _judge(self, goal):
+        self.goals.append(goal)
+        await self.permission
+        return GoalResponse.ACCEPT
+
+    def _cancel(self, handle):
+        self.cancellations += 1
+        return CancelResponse.ACCEPT
+
+    async def _execute(self, handle):
+        self._handle, self._outcome = handle, Future()
+        error_code = await self._outcome
+        if handle.is_cancel_requested:
+            handle.canceled()
+        else:
+            handle.succeed()
+        return FollowJointTrajectory.Result(error_code=error_code)
+
+    def _publish(self):
+        self.pose = {name: position + self.drift for name, position in self.pose.items()}
+        names = self._random.sample(list(self.pose), len(self.pose))
+        state = JointState(
+            name=names, position=[self.pose[name] for name in names], velocity=[math.nan] * len(names)
+        )
+        state.header.stamp = self.frozen_stamp or self._node.get_clock().now().to_msg()
+        self._publisher.publish(state)
+        if self.running and self._handle.is_cancel_requested:
+            self._outcome.set_result(0)
+        elif self.running and self.feedback:
+            self._handle.publish_feedback(FollowJointTrajectory.Feedback())
