@@ -1,0 +1,86 @@
+"""The pearls, the hollow cup and bowl, and the scale, for any physics engine."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from primos_ros.arrays import Array
+from primos_ros.errors import InvalidInput
+from primos_ros.motion import Robot
+from primos_ros.motion.scene import Bowl, Cup
+from primos_ros.motion.shapes import MAX_LENGTH, Shape, make_pose
+
+PEARL_COUNT = 100
+PEARL_GRAMS = 2.0  # also the step of the scale
+PEARL_RADIUS = 0.0068  # m; that many grams of sugar
+PEARL_FRICTION = 0.2
+
+_STAVES = 16
+_FILL = 5 / 6  # of the places in the cup; the gaps make each packing different
+
+
+def cup_shapes(cup: Cup) -> list[Shape]:
+    """Its floor and wall, in the frame of its inner floor's centre."""
+    return _vessel("cup", cup, np.eye(4))
+
+
+def bowl_shapes(bowl: Bowl) -> list[Shape]:
+    """Its floor and wall, and the scale if that has a height, in the world."""
+    shapes = _vessel("bowl", bowl, make_pose(bowl.rim - (0, 0, bowl.height)))
+    if bowl.scale_height:
+        size = np.array([2 * bowl.radius, 2 * bowl.radius, bowl.scale_height])
+        centre = make_pose(bowl.position + np.array([0, 0, bowl.scale_height / 2]))
+        shapes.append(Shape("scale", "cylinder", size, centre))
+    return shapes
+
+
+def _vessel(name: str, vessel: Cup | Bowl, floor: Array) -> list[Shape]:
+    # Engines collide convex shapes only, so the wall is a ring of boxes, like a barrel's staves.
+    wall, outer = vessel.wall, vessel.radius + vessel.wall
+    disc = np.array([2 * outer, 2 * outer, wall])
+    shapes = [Shape(name, "cylinder", disc, floor @ make_pose((0, 0, -wall / 2)))]
+    stave = np.array([wall, 2 * outer * math.tan(math.pi / _STAVES), vessel.height])
+    outwards = make_pose((outer - wall / 2, 0, vessel.height / 2))
+    for angle in np.linspace(0, 2 * math.pi, _STAVES, endpoint=False):
+        shapes.append(Shape(name, "box", stave, floor @ make_pose(rpy=(0, 0, angle)) @ outwards))
+    return shapes
+
+
+def packing(cup: Cup, random: np.random.Generator) -> Array:
+    """(n, 3) centres of loosely stacked pearls in the cup's frame; fewer than 100 in a small cup."""
+    width = 2 * PEARL_RADIUS
+    places: list[tuple[float, float, float]] = []
+    for height in np.arange(PEARL_RADIUS, cup.height, width):
+        for radius in np.arange(cup.radius - PEARL_RADIUS, 0, -width):
+            count = int(math.pi / math.asin(PEARL_RADIUS / radius)) if radius > PEARL_RADIUS else 1
+            angles = 2 * math.pi * (np.arange(count) + random.random()) / count
+            places += [(radius * math.cos(a), radius * math.sin(a), height) for a in angles]
+        if len(places) * _FILL >= PEARL_COUNT:
+            break
+    count = min(PEARL_COUNT, round(len(places) * _FILL))
+    return np.reshape(random.permutation(places)[:count], (count, 3))
+
+
+def inside(vessel: Cup | Bowl, points: Array) -> NDArray[np.bool_]:
+    """(n,) whether (n, 3) points, measured from its inner floor's centre, are in a vessel."""
+    within = np.hypot(points[:, 0], points[:, 1]) < vessel.radius + vessel.wall / 2
+    return within & (points[:, 2] > -vessel.wall) & (points[:, 2] < vessel.height)
+
+
+def with_bowl_moved(robot: Robot, offset: ArrayLike) -> Robot:
+    """The same robot with its bowl moved by (x, y) in m.
+
+    Raises:
+        InvalidInput: The offset is not two lengths, or there is no bowl to move.
+    """
+    shift, bowl = np.asarray(offset, dtype=float), robot.scene.bowl
+    if shift.shape != (2,) or not (np.abs(shift) <= MAX_LENGTH).all():
+        raise InvalidInput(f"bowl_offset must be x and y in metres, not {offset}.")
+    if not shift.any():
+        return robot
+    if bowl is None:
+        raise InvalidInput(f"The robot {robot.name} has no bowl to move. Leave bowl_offset out.")
+    moved = replace(bowl, position=bowl.position + np.append(shift, 0))
+    return replace(robot, scene=replace(robot.scene, bowl=moved))
