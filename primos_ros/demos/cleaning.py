@@ -43,7 +43,7 @@ def clean(recording: Recording, name: str, options: ReadOptions) -> Demonstratio
 def _refuse_hole(gap: Gap, max_gap: float | None) -> None:
     if gap.jump > STILL_RADIANS and gap.seconds > (max_gap or 0):
         raise InvalidInput(
-            f"It has a hole: {gap}, in which the joint moved by {gap.jump:.2f} rad. To bridge "
+            f"It has a hole: {gap}, and the joint does not stand still. To bridge "
             f"the gap with a straight line, allow {math.ceil(gap.seconds * 10 + 0.01) / 10} s with "
             f"{option('max_gap')}."
         )

@@ -16,6 +16,13 @@ def is_bag(path: Path) -> bool:
     return (path / "metadata.yaml").is_file() if path.is_dir() else path.suffix.lower() in BAGS
 
 
+def is_only_part(path: Path) -> bool:
+    """Whether it is the one data file of a ROS 2 bag, whose metadata tells its compression."""
+    if path.suffix not in (".db3", ".mcap", ".zstd") or not is_bag(path.parent):
+        return False
+    return list(path.parent.glob(f"*{path.suffix}")) == [path]
+
+
 def is_folder_of_recordings(path: Path) -> bool:
     """Whether it is a folder that is not itself one recording."""
     return path.is_dir() and not is_bag(path)

@@ -16,7 +16,10 @@ GAP_STEPS = 5  # a gap is this many times the usual step
 
 
 class Gap(NamedTuple):
-    """A stretch without samples: its start and length in s, and the largest jump across it."""
+    """A stretch without samples: its start and length in s, and the largest jump across it.
+
+    At either end of a recording, where no jump shows, the joint's whole range stands in.
+    """
 
     start: float
     seconds: float
@@ -133,7 +136,8 @@ def _gaps(source: _Source, names: Sequence[str], end: float, min_gap: float) -> 
     usual = np.quantile(steps[1:-1], 0.9, method="lower")
     gaps = []
     for index in np.flatnonzero(steps > max(min_gap, GAP_STEPS * usual)):
-        jumps = np.ptp(source.positions[max(index - 1, 0) : index + 1], axis=0)
+        inside = 0 < index < len(source.times)
+        jumps = np.ptp(source.positions[index - 1 : index + 1] if inside else source.positions, 0)
         joint = names[source.columns[int(jumps.argmax())]]
         gaps.append(Gap(float(times[index]), float(steps[index]), joint, float(jumps.max())))
     return gaps

@@ -39,6 +39,8 @@ def read_outcomes(path: Path, names: Sequence[str]) -> dict[str, dict[str, float
     outcomes: dict[str, dict[str, float]] = {}
     for index, cells in rows.items():
         values = {outcome: table.number(index, cells[at]) for outcome, at in columns.items()}
+        if any(map(math.isinf, values.values())):
+            raise InvalidInput(f"{table.where(index)}: an outcome must be finite.")
         values = {outcome: value for outcome, value in values.items() if not math.isnan(value)}
         if outcomes.setdefault(_lookup(cells[key], keys), values) != values:
             raise InvalidInput(f"{table.where(index)} gives {cells[key]} other outcomes again.")

@@ -81,8 +81,8 @@ def _with_joints(demo: Demonstration, options: ReadOptions) -> Demonstration:
 
 def _read(path: Path, options: ReadOptions) -> list[Recording]:
     suffix = path.suffix.lower()
-    if discovery.is_bag(path):
-        return bags.read(path, options)
+    if discovery.is_bag(path) or discovery.is_only_part(path):
+        return bags.read(path.parent if discovery.is_only_part(path) else path, options)
     if suffix in discovery.ARRAYS:
         with open_arrays(path) as content:
             if holds_model(content):

@@ -46,12 +46,14 @@ def to_number(cell: str, marks: set[str]) -> float:
     plain = cell.translate(_PLAIN)
     if not _NUMBER.fullmatch(plain):
         raise ValueError(f"{cell!r} is not a number")
-    candidates = decimal_marks([plain]) or marks
     if plain.count(",") > 1 or plain.count(".") > 1:
-        candidates = {"." if plain.count(",") > 1 else ","}
-    if len(candidates) != 1 and ("," in plain or ("." in plain and candidates)):
-        raise ValueError(f"{cell!r} could hold a decimal mark or a thousands separator")
-    mark = "," if candidates == {","} else "."
+        mark = "." if plain.count(",") > 1 else ","
+    elif own := decimal_marks([plain]):
+        (mark,) = own
+    else:  # such as 1,234: only the other cells can tell
+        mark = "," if "," in plain else "."
+        if mark in plain and (marks or {"."}) != {mark}:
+            raise ValueError(f"{cell!r} could hold a decimal mark or a thousands separator")
     if _GROUPED[mark].fullmatch(plain):
         plain = plain.replace("." if mark == "," else ",", "")
     try:

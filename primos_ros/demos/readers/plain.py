@@ -1,6 +1,8 @@
 """Tables with a column for time and one for each joint."""
 
+import re
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -16,6 +18,7 @@ from primos_ros.demos.recording import NotARecording, Recording
 from primos_ros.errors import InvalidInput, NotFound
 
 SAMPLED_ROWS = 7
+_MISSPELT_NUMBER = re.compile(r"\W*\d[\d.,]*\W*[a-z]{0,3}", re.IGNORECASE)
 
 
 def read(table: Table, options: ReadOptions) -> list[Recording]:
@@ -23,9 +26,16 @@ def read(table: Table, options: ReadOptions) -> list[Recording]:
     notes: list[str] = []
     table.drop_footer(notes)
     labels = [Label.parse(text) for text in table.header]
-    numeric = _numeric_columns(table)
+    numeric = _columns_where(table, is_number)
     clock = _time_columns(table, labels, numeric, options, notes)
-    columns = _joint_columns(labels, [c for c in numeric if c not in clock], options, notes)
+    # A joint whose numbers are misspelt must be refused, not passed over as a column of text.
+    suspects = _columns_where(table, _MISSPELT_NUMBER.fullmatch)
+    candidates = [
+        column
+        for column, label in enumerate(labels)
+        if column not in clock and (column in numeric or column in suspects or label.is_joint)
+    ]
+    columns = _joint_columns(labels, candidates, options, notes)
     names = [labels[column].joint_name for column in columns]
     name, count = Counter(names).most_common(1)[0]
     if count > 1:
@@ -48,16 +58,16 @@ def read(table: Table, options: ReadOptions) -> list[Recording]:
     return [recording] if take is None else _takes(recording, table, take)
 
 
-def _numeric_columns(table: Table) -> list[int]:
-    """Those without text in most of some rows. An empty one counts: it may fill elsewhere."""
+def _columns_where(table: Table, fits: Callable[[str], object]) -> list[int]:
+    """The columns that fit in most of some rows. An empty cell fits: others may be filled."""
     rows = [table.row(len(table) * n // SAMPLED_ROWS) for n in range(SAMPLED_ROWS)]
-    texts = Counter(
+    misfits = Counter(
         column
         for cells in rows
         for column, cell in enumerate(cells)
-        if not is_number(cell) and not is_missing(cell)
+        if not fits(cell) and not is_missing(cell)
     )
-    return [column for column in range(len(table.header)) if 2 * texts[column] < SAMPLED_ROWS]
+    return [column for column in range(len(table.header)) if 2 * misfits[column] < SAMPLED_ROWS]
 
 
 def _time_columns(

@@ -1,9 +1,11 @@
 """Text tables as people save them: any delimiter, a title above the header, empty rows."""
 
 import csv
+import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cached_property
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -39,6 +41,7 @@ class Table:
 
     def __init__(self, path: Path, is_data: Callable[[list[str]], bool] | None = None) -> None:
         lines = read_lines(path)
+        _join_broken_cells(lines)
         self._numbers = [n for n, line in enumerate(lines, 1) if line.strip(' \t,;|"\xa0')]
         self._lines = [lines[number - 1] for number in self._numbers]
         middle = self._lines[len(self._lines) // 2 :][:9]
@@ -153,6 +156,15 @@ class Table:
         ]
         self._lines = [self._lines[index] for index in kept]
         self._numbers = [self._numbers[index] for index in kept]
+
+
+def _join_broken_cells(lines: list[str]) -> None:
+    """Undo the line breaks inside quoted cells, leaving empty lines so that numbers stay true."""
+    unbalanced = [n for n, line in enumerate(lines) if '"' in line and line.count('"') % 2]
+    for first, last in pairwise(unbalanced):
+        if re.search(r'(^|[,;\t])"[^"]*$', lines[first]) and lines[first].count('"') % 2:
+            joined = " ".join(lines[first : last + 1])
+            lines[first : last + 1] = [joined] + [""] * (last - first)
 
 
 def _could_be_header(cells: list[str]) -> bool:

@@ -17,8 +17,8 @@ def read(path: Path, options: ReadOptions) -> list[Recording]:
     if plotjuggler.TIME in table.header:
         return plotjuggler.read(table, options)
     width = len(table.row(0))
-    titled_only = 2 * sum(map(bool, table.header)) <= sum(map(bool, table.row(0)))
-    if not titled_only:
+    named = sum(map(bool, table.header))
+    if named > 2 or 2 * named >= width:  # otherwise it is at most a title
         return plain.read(table, options)
     table.header = []
     if echoes.is_bare_ros2_echo(table):
