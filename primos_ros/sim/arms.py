@@ -1,7 +1,7 @@
 """The robot's arms as a MuJoCo model: its own description, servos, the cup and the obstacles."""
 
 from dataclasses import replace
-from itertools import combinations
+from itertools import combinations, groupby
 from typing import Any
 from xml.etree import ElementTree
 
@@ -10,7 +10,7 @@ import numpy as np
 from primos_ros.errors import InvalidInput
 from primos_ros.motion import Robot
 from primos_ros.sim.engine import TIMESTEP, add_shape, mujoco, placement
-from primos_ros.sim.props import bowl_shapes, cup_shapes
+from primos_ros.sim.props import cup_shapes
 
 SCENE = "scene/"  # keeps our bodies' names apart from the description's
 CUP = SCENE + "cup"
@@ -22,7 +22,6 @@ _HIDDEN_GROUP = 3
 _COLOURS = {
     "table": (0.76, 0.62, 0.44, 1),
     "bowl": (0.2, 0.42, 0.7, 1),
-    "scale": (0.85, 0.85, 0.87, 1),
     "cup": (0.75, 0.88, 1, 0.25),
 }
 _GREY = (0.6, 0.6, 0.6, 1)
@@ -73,12 +72,11 @@ def _show_visuals(spec: Any) -> None:
 
 
 def _add_scene(spec: Any, robot: Robot) -> None:
-    scene, cup = robot.scene, robot.cup
-    for obstacle in scene.obstacles:
-        body = spec.worldbody.add_body(name=SCENE + obstacle.name)
-        bowl = scene.bowl if obstacle.name == "bowl" else None
-        for shape in bowl_shapes(bowl) if bowl else [obstacle]:
-            add_shape(body, shape, rgba=_COLOURS.get(shape.name, _GREY))
+    for name, shapes in groupby(robot.scene.obstacles, lambda shape: shape.name):
+        body = spec.worldbody.add_body(name=SCENE + name)
+        for shape in shapes:
+            add_shape(body, shape, rgba=_COLOURS.get(name, _GREY))
+    cup = robot.cup
     if cup is not None:
         body = spec.body(cup.link).add_body(name=CUP, **placement(cup.pose))
         solid = replace(cup.envelope, pose=np.linalg.inv(cup.pose) @ cup.envelope.pose)

@@ -146,11 +146,8 @@ def _build(cup: Cup, bowl: Bowl, scene: Scene, count: int, friction: float) -> A
     wall = {"contype": 0, **contact}
     ground = (0, 0, min(0, bowl.position[2]))
     spec.worldbody.add_geom(type=mujoco.mjtGeom.mjGEOM_PLANE, size=(0, 0, 1), pos=ground, **wall)
-    for shape in filter(None, (scene.table, *scene.boxes)):
-        add_shape(spec.worldbody.add_body(), shape, **wall)
-    body = spec.worldbody.add_body()
-    for shape in props.bowl_shapes(bowl):
-        add_shape(body, shape, **wall)
+    for shape in scene.obstacles:
+        add_shape(spec.worldbody, shape, **wall)
     # So heavy that the pearls do not deflect it within a step.
     body = spec.worldbody.add_body(gravcomp=1, explicitinertial=True, mass=1e3, inertia=(100,) * 3)
     body.ipos = (0, 0, 0)

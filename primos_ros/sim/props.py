@@ -1,4 +1,4 @@
-"""The pearls, the hollow cup and bowl, and the scale, for any physics engine."""
+"""The pearls, the hollow cup and the scale, for any physics engine."""
 
 import math
 from dataclasses import replace
@@ -23,29 +23,16 @@ _FILL = 5 / 6  # of the places in the cup; the gaps make each packing different
 
 def cup_shapes(cup: Cup) -> list[Shape]:
     """Its floor and wall, in the frame of its inner floor's centre."""
-    return _vessel("cup", cup, np.eye(4))
-
-
-def bowl_shapes(bowl: Bowl) -> list[Shape]:
-    """Its floor and wall, and the scale if that has a height, in the world."""
-    shapes = _vessel("bowl", bowl, make_pose(bowl.rim - (0, 0, bowl.height)))
-    if bowl.scale_height:
-        size = np.array([2 * bowl.radius, 2 * bowl.radius, bowl.scale_height])
-        centre = make_pose(bowl.position + np.array([0, 0, bowl.scale_height / 2]))
-        shapes.append(Shape("scale", "cylinder", size, centre))
-    return shapes
-
-
-def _vessel(name: str, vessel: Cup | Bowl, floor: Array) -> list[Shape]:
     # Engines collide convex shapes only, so the wall is a ring of boxes, like a barrel's staves.
-    wall, outer = vessel.wall, vessel.radius + vessel.wall
+    wall, outer = cup.wall, cup.radius + cup.wall
     disc = np.array([2 * outer, 2 * outer, wall])
-    shapes = [Shape(name, "cylinder", disc, floor @ make_pose((0, 0, -wall / 2)))]
-    stave = np.array([wall, 2 * outer * math.tan(math.pi / _STAVES), vessel.height])
-    outwards = make_pose((outer - wall / 2, 0, vessel.height / 2))
-    for angle in np.linspace(0, 2 * math.pi, _STAVES, endpoint=False):
-        shapes.append(Shape(name, "box", stave, floor @ make_pose(rpy=(0, 0, angle)) @ outwards))
-    return shapes
+    stave = np.array([wall, 2 * outer * math.tan(math.pi / _STAVES), cup.height])
+    outwards = make_pose((outer - wall / 2, 0, cup.height / 2))
+    angles = np.linspace(0, 2 * math.pi, _STAVES, endpoint=False)
+    return [
+        Shape("cup", "cylinder", disc, make_pose((0, 0, -wall / 2))),
+        *(Shape("cup", "box", stave, make_pose(rpy=(0, 0, angle)) @ outwards) for angle in angles),
+    ]
 
 
 def packing(cup: Cup, random: np.random.Generator) -> Array:
@@ -84,3 +71,10 @@ def with_bowl_moved(robot: Robot, offset: ArrayLike) -> Robot:
         raise InvalidInput(f"The robot {robot.name} has no bowl to move. Leave bowl_offset out.")
     moved = replace(bowl, position=bowl.position + np.append(shift, 0))
     return replace(robot, scene=replace(robot.scene, bowl=moved))
+
+
+def seeded(seed: int) -> np.random.Generator:
+    """A generator. Raises InvalidInput unless the seed is a whole number from 0 up."""
+    if not isinstance(seed, int | np.integer) or seed < 0:
+        raise InvalidInput(f"A seed is a whole number from 0 up, not {seed!r}.")
+    return np.random.default_rng(seed)

@@ -13,7 +13,7 @@ from primos_ros.motion import Robot, Spline
 from primos_ros.sim.arms import CUP, DAMPING_SECONDS, SCENE, build_arms
 from primos_ros.sim.engine import TIMESTEP, mujoco
 from primos_ros.sim.pearls import Pearls
-from primos_ros.sim.props import PEARL_FRICTION, PEARL_GRAMS, with_bowl_moved
+from primos_ros.sim.props import PEARL_FRICTION, PEARL_GRAMS, seeded, with_bowl_moved
 
 
 class World:
@@ -157,10 +157,3 @@ class World:
             frozenset(self.model.body(body).name.removeprefix(SCENE) for body in bodies)
             for bodies in self.model.geom_bodyid[self.data.contact.geom]
         }
-
-
-def seeded(seed: int) -> np.random.Generator:
-    """A generator. Raises InvalidInput unless the seed is a whole number from 0 up."""
-    if not isinstance(seed, int | np.integer) or seed < 0:
-        raise InvalidInput(f"A seed is a whole number from 0 up, not {seed!r}.")
-    return np.random.default_rng(seed)
