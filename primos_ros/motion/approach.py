@@ -1,6 +1,7 @@
 """A checked way from where the arm stands to where a movement begins."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -9,11 +10,13 @@ from scipy.interpolate import CubicSpline
 from primos_ros.arrays import Array
 from primos_ros.demos.trajectory import Trajectory
 from primos_ros.errors import UnsafeMotion
-from primos_ros.motion.collision import ClearanceRule, Pairs
+from primos_ros.motion.collision import ClearanceRule
 from primos_ros.motion.interpolation import Spline
 from primos_ros.motion.joint_checks import check_range, slowing_for, time_factor
+from primos_ros.motion.legs import Legs
 from primos_ros.motion.limits import Limits
-from primos_ros.motion.routes import Routes
+from primos_ros.motion.pairs import Pairs
+from primos_ros.motion.search import Search, reverse
 from primos_ros.motion.sweep import Rule, Stance, prove
 from primos_ros.motion.tilt import TiltRule
 from primos_ros.motion.waypoints import along, ending_at_rest, joined, slowed
@@ -48,6 +51,43 @@ def _timed(leg: Array, joint_names: tuple[str, ...]) -> Trajectory:
     return slowed(trajectory, max(duration, _SHORTEST))
 
 
+@dataclass
+class _Judge:
+    """Checks legs, and keeps the waypoints of those that pass. Nothing else gets into a plan."""
+
+    limits: Limits
+    lower: Array
+    upper: Array
+    stance: Stance
+    rules: Sequence[Rule]
+    passed: dict[bytes, Trajectory] = field(default_factory=dict)
+    refusals: list[UnsafeMotion] = field(default_factory=list)
+
+    def safe(self, leg: Array) -> bool:
+        if leg.tobytes() not in self.passed:
+            trajectory = _timed(leg, self.limits.joint_names)
+            spline = Spline.through(trajectory)
+            try:
+                check_range(spline, 0, self.lower, self.upper, trajectory.joint_names, "approach")
+                prove(spline, self.stance, self.rules, "approach")
+            except UnsafeMotion as refusal:
+                self.refusals.append(refusal.with_traceback(None))
+                return False
+            self.passed[leg.tobytes()] = trajectory
+        return True
+
+    def refusal(self) -> UnsafeMotion:
+        first = self.refusals[0]
+        return UnsafeMotion(
+            "No safe way from the start pose was found: guide the arm by hand to nearer the "
+            f"movement's start. On the plainest way: {first}",
+            subject=first.subject,
+            time=first.time,
+            value=first.value,
+            bound=first.bound,
+        )
+
+
 def find_approach(
     start: Array,
     goal: Array,
@@ -57,7 +97,7 @@ def find_approach(
     tilt: TiltRule | None,
     parking: bool,
 ) -> Approach:
-    """The first of several routes from `start` to `goal`, each (d,), that passes every check.
+    """A way from `start` to `goal`, each (d,), that passes every check; straight if that does.
 
     A start within a margin, or with a leaning cup, may be left but not made much worse.
 
@@ -67,31 +107,24 @@ def find_approach(
     _check_start(start, limits)
     ends = stance.body_poses(np.array([start, goal]))
     tilt = tilt and tilt.carrying(ends, parking)
-    rules: Sequence[Rule] = [ClearanceRule.between(pairs, ends), *([tilt] if tilt else [])]
+    rules: list[Rule] = [ClearanceRule.between(pairs, ends), *([tilt] if tilt else [])]
     lower, upper = limits.lower + limits.margin, limits.upper - limits.margin
+    judge = _Judge(limits, np.minimum(lower, start), np.maximum(upper, start), stance, rules)
     aim = np.minimum(lower + _ROOM, start), np.maximum(upper - _ROOM, start)
-    allowed = np.minimum(lower, start), np.maximum(upper, start)
-    refusals = []
-    for route in Routes(stance, pairs, tilt, *aim).between(start, goal):
-        trajectory = joined([_timed(leg, limits.joint_names) for leg in route])
-        spline = Spline.through(trajectory)
-        try:
-            check_range(spline, 0, *allowed, limits.joint_names, "approach")
-            prove(spline, stance, rules, "approach")
-        except UnsafeMotion as refusal:
-            refusals.append(refusal)
-            continue
-        slowing = slowing_for(spline, limits)
-        return Approach(slowed(trajectory, slowing), slowing)
-    first = refusals[0]
-    raise UnsafeMotion(
-        f"None of {len(refusals)} ways from the start pose is safe: guide the arm by hand to "
-        f"nearer the movement's start. On the plainest: {first}",
-        subject=first.subject,
-        time=first.time,
-        value=first.value,
-        bound=first.bound,
+    search = Search(Legs(stance, pairs, tilt, *aim), judge.safe)
+    leaving, arriving = (
+        search.first_safe(search.legs.rightings(pose)) if tilt and tilt.tipped(ends)[k] else []
+        for k, pose in enumerate((start, goal))
     )
+    carry = search.route(
+        leaving[0][-1] if leaving else start, arriving[0][-1] if arriving else goal
+    )
+    route = [*leaving, *carry, *reverse(arriving)]
+    if not carry or not all(map(judge.safe, route)):
+        raise judge.refusal()
+    trajectory = joined([judge.passed[leg.tobytes()] for leg in route])
+    slowing = slowing_for(Spline.through(trajectory), limits)
+    return Approach(slowed(trajectory, slowing), slowing)
 
 
 def _check_start(start: Array, limits: Limits) -> None:

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from primos_ros.arrays import Array
+from primos_ros.motion.interpolation import Indices
 from primos_ros.motion.shapes import Shape
 
 try:
@@ -17,8 +17,6 @@ except ImportError:  # Its name before version 3, which comes with Pinocchio 2.
     import hppfcl as coal
 
     _Transform = coal.Transform3f
-
-Indices = NDArray[np.intp]
 
 
 def _solid(shape: Shape) -> Any:

@@ -53,7 +53,7 @@ class Field:
     def _expected(self, what: str) -> InvalidInput:
         if self.value is None:
             return self.error(f"is missing: give {what}")
-        found = {dict: "a mapping", list: "this list"}.get(type(self.value))
+        found = {"dict": "a mapping", "list": "this list"}.get(type(self.value).__name__)
         return self.error(f"must be {what}, not {found or repr(self.value)[:60]}")
 
     def entries(self, allowed: Collection[str] | None = None) -> dict[str, "Field"]:

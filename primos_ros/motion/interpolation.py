@@ -5,10 +5,12 @@ from functools import cache
 from math import comb, perm
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from primos_ros.arrays import Array
 from primos_ros.demos.trajectory import Trajectory
+
+Indices = NDArray[np.intp]
 
 _POWERS = np.arange(6)
 # _DERIVATIVES[n] turns the powers of u into their n-th derivatives.
@@ -101,7 +103,7 @@ class Spline:
         )
         return values[0], values[1] / step, values[2] / step**2
 
-    def _locate(self, t: Array) -> tuple[Array, Array]:
+    def _locate(self, t: Array) -> tuple[Indices, Array]:
         segment = np.searchsorted(self.times[1:-1], t, side="right")
         u = np.clip((t - self.times[segment]) / self.steps[segment], 0, 1)
         return segment, u[..., None] ** _POWERS

@@ -28,7 +28,7 @@ def check_range(
     segment, joint = np.unravel_index(excess.argmax(), excess.shape)
     above = most[segment, joint] > upper[joint]
     value, bound = (most, upper) if above else (least, lower)
-    times = np.linspace(*spline.times[segment : segment + 2], 33)
+    times = np.linspace(spline.times[segment], spline.times[segment + 1], 33)
     time = times[np.argmax(spline(times)[order][:, joint] * (1 if above else -1))]
     quantity, unit = _QUANTITIES[order]
     advice = "Allow slowing, or teach a slower movement" if order else "Ask for the nearest α"

@@ -79,17 +79,21 @@ class Kinematics:
         return poses
 
     def jacobian(self, link: str, q: ArrayLike, point: ArrayLike = (0, 0, 0)) -> Array:
-        """(..., 6, d) the linear, then angular, world velocity per joint speed of a link's point."""
+        """(..., 6, d) a link's point's linear, then angular, world velocity per joint speed."""
         body, pose = self.locate(link)
         poses = self.body_poses(q)
-        tip = (poses[body] @ (pose @ np.append(point, 1)))[..., :3]
-        axes = np.einsum("j...ab,jb->j...a", poses[:-1, ..., :3, :3], self._axes)
-        columns = np.concatenate([np.cross(axes, tip - poses[:-1, ..., :3, 3]), axes], axis=-1)
-        jacobian: Array = np.moveaxis(columns, 0, -1) * self.carries[body]
+        return self.body_jacobian(poses, body, (poses[body] @ pose @ np.append(point, 1))[..., :3])
+
+    def body_jacobian(self, poses: Array, body: int, point: Array) -> Array:
+        """The same from `body_poses`, for the point of a body that is at (..., 3) in the world."""
+        x, y, z = np.einsum("j...ab,jb->a...j", poses[:-1, ..., :3, :3], self._axes)
+        u, v, w = np.einsum("j...a->a...j", point - poses[:-1, ..., :3, 3])
+        rows = np.stack([y * w - z * v, z * u - x * w, x * v - y * u, x, y, z], axis=-2)
+        jacobian: Array = rows * self.carries[body]
         return jacobian
 
     def levers(self, body: int, centre: Array, reach: float) -> Array:
-        """(d,) upper bounds, for any pose, on how far a ball of a body is from each joint's axis."""
+        """(d,) bounds, for any pose, on how far a ball of a body reaches from each joint's axis."""
         levers = np.zeros(len(self.joint_names))
         while body < len(self.joint_names):
             levers[body] = reach + np.linalg.norm(np.cross(self._axes[body], centre))

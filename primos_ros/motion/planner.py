@@ -11,11 +11,12 @@ from primos_ros.demos.trajectory import Trajectory
 from primos_ros.errors import InvalidInput, NotFound, UnsafeMotion
 from primos_ros.model import PriMo
 from primos_ros.motion.approach import Approach, find_approach
-from primos_ros.motion.collision import ClearanceRule, Pairs
+from primos_ros.motion.collision import ClearanceRule
 from primos_ros.motion.easing import eased
 from primos_ros.motion.interpolation import Spline
 from primos_ros.motion.joint_checks import check_range, check_speeds, slowing_for
 from primos_ros.motion.nearest import pulled_back, within_joint_limits
+from primos_ros.motion.pairs import Pairs
 from primos_ros.motion.robot import Robot
 from primos_ros.motion.sweep import Rule, Stance, prove
 from primos_ros.motion.tilt import TiltRule

@@ -11,6 +11,7 @@ from primos_ros.motion.fields import Field
 from primos_ros.motion.shapes import MAX_LENGTH, Shape, make_pose, read_pose
 
 _VESSEL_KEYS = ("xyz", "radius", "height", "wall")
+_STAVES = 12
 
 
 def _vessel_sizes(field: Field) -> tuple[float, float, float]:
@@ -89,14 +90,23 @@ class Bowl:
     @property
     def rim(self) -> Array:
         """(3,) the centre of its opening."""
-        return self.position + np.array([0, 0, self.scale_height + self.wall + self.height])
+        rim: Array = self.position + np.array([0, 0, self.scale_height + self.wall + self.height])
+        return rim
 
     @property
-    def envelope(self) -> Shape:
-        """The solid cylinder, from the table to the rim, that is checked for collisions."""
-        width = 2 * (self.radius + self.wall)
-        size = np.array([width, width, self.rim[2] - self.position[2]])
-        return Shape("bowl", "cylinder", size, make_pose((self.position + self.rim) / 2))
+    def solids(self) -> tuple[Shape, ...]:
+        """A disc for scale and floor, and staves that enclose the wall; a cup may dip inside."""
+        outer, base = self.radius + self.wall, self.scale_height + self.wall
+        disc = make_pose(self.position + np.array([0, 0, base / 2]))
+        half = math.pi / _STAVES
+        inner = self.radius * math.cos(half)
+        size = np.array([outer - inner, 2 * outer * math.sin(half), self.height])
+        out = make_pose(((outer + inner) / 2, 0, -self.height / 2))
+        turns = (make_pose(self.rim, (0, 0, 2 * half * k)) for k in range(_STAVES))
+        return (
+            Shape("bowl", "cylinder", np.array([2 * outer, 2 * outer, base]), disc),
+            *(Shape("bowl", "box", size, turn @ out) for turn in turns),
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -135,7 +145,7 @@ class Scene:
     @property
     def obstacles(self) -> tuple[Shape, ...]:
         """Everything that the robot must not touch, as solids."""
-        solids = (self.table, self.bowl and self.bowl.envelope, *self.boxes)
+        solids = (self.table, *(self.bowl.solids if self.bowl else ()), *self.boxes)
         return tuple(shape for shape in solids if shape is not None)
 
 

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from primos_ros.arrays import Array
 from primos_ros.errors import UnsafeMotion
-from primos_ros.motion.interpolation import Spline
+from primos_ros.motion.interpolation import Indices, Spline
 from primos_ros.motion.kinematics import Kinematics
 
 Mask = NDArray[np.bool_]
@@ -33,7 +33,7 @@ class Stance:
     """
 
     kinematics: Kinematics
-    columns: NDArray[np.intp]
+    columns: Indices
     pose: Array
 
     def complete(self, positions: Array) -> Array:

@@ -7,7 +7,7 @@ import numpy as np
 
 from primos_ros.arrays import Array
 from primos_ros.errors import UnsafeMotion
-from primos_ros.motion.distances import Indices
+from primos_ros.motion.interpolation import Indices
 from primos_ros.motion.robot import Robot
 from primos_ros.motion.scene import Bowl, Cup
 from primos_ros.motion.shapes import make_pose
@@ -56,12 +56,12 @@ class TiltRule:
         return cls(cup, bowl, body, mouth, turned_by, levers, cup.tipping_tilt, math.inf)
 
     def measure(self, poses: Array) -> tuple[Array, Array]:
-        """For (bodies, K, 4, 4) poses: tilts in rad, and how far off the bowl the mouth is, in m."""
+        """The tilt in rad and how far the mouth is off the bowl in m, for (bodies, K, 4, 4)."""
         mouths = (poses[self.body].reshape(-1, 4) @ self.mouth).reshape(-1, 4, 4)
         tilts = np.arccos(np.clip(mouths[:, 2, 2], -1, 1))
         if self.bowl is None:
             return tilts, np.full(len(tilts), np.inf)
-        x, y, z = (mouths[:, :3, 3] - self.bowl.rim).T
+        x, y, z = (mouths[:, :3, 3] - self.bowl.position).T
         return tilts, np.maximum(np.hypot(x, y) - self.bowl.radius, -z)
 
     def carrying(self, ends: Array, parking: bool) -> "TiltRule":
@@ -79,6 +79,10 @@ class TiltRule:
                 raise self._refusal(first, off, 0.0, "approach", "Park first, which rights it.")
             anywhere = max(anywhere, first + _LEEWAY)
         return replace(self, anywhere=anywhere, over_bowl=max(first, last) + _LEEWAY)
+
+    def tipped(self, poses: Array) -> Mask:
+        """(K,) whether the cup leans too far to be carried, at (bodies, K, 4, 4) poses."""
+        return self.measure(poses)[0] > min(self.anywhere, self.cup.tipping_tilt)
 
     def __len__(self) -> int:
         return 1
