@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from enum import Enum
 from typing import TYPE_CHECKING, Any, Protocol
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from primos_ros.arrays import Array
@@ -56,6 +57,18 @@ class Rollout:
             "offset": None if self.offset is None else self.offset.tolist(),
             "outcomes": dict(self.outcomes),
         }
+
+
+def flat(offset: ArrayLike | None) -> Array | None:
+    """A (d·f,) copy of an offset."""
+    return None if offset is None else np.array(offset, dtype=float).ravel()
+
+
+def projection(asked: Array, executed: Array) -> str:
+    """A rollout's reason if α was replaced; else empty."""
+    if np.array_equal(asked, executed):
+        return ""
+    return "The α asked for is not feasible, so the nearest feasible one was executed."
 
 
 def reward(outcomes: Mapping[str, float], target: Mapping[str, float]) -> float:

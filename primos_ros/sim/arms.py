@@ -39,7 +39,7 @@ def build_arms(robot: Robot) -> Any:
         spec = mujoco.MjSpec.from_string(_forgiving(robot.urdf))
         spec.option.timestep = TIMESTEP
         spec.option.integrator = mujoco.mjtIntegrator.mjINT_IMPLICITFAST
-        _show_visuals(spec)
+        _dress(spec)
         _add_scene(spec, robot)
         _exclude_contacts(spec, robot)
         _add_servos(spec, robot)
@@ -63,7 +63,18 @@ def _forgiving(urdf: str) -> str:
     return ElementTree.tostring(robot, encoding="unicode")
 
 
-def _show_visuals(spec: Any) -> None:
+def _dress(spec: Any) -> None:
+    """Light the scene, and show a link's collision shapes only if it has no visual ones."""
+    spec.visual.headlight.ambient, spec.visual.headlight.diffuse = (0.4,) * 3, (0.6,) * 3
+    spec.add_texture(
+        name=SCENE + "sky",
+        type=mujoco.mjtTexture.mjTEXTURE_SKYBOX,
+        builtin=mujoco.mjtBuiltin.mjBUILTIN_GRADIENT,
+        rgb1=(1, 1, 1),
+        rgb2=(0.7, 0.75, 0.82),
+        width=32,
+        height=32,
+    )
     for body in spec.bodies:
         solids = [geom for geom in body.geoms if geom.contype]
         if len(solids) < len(body.geoms):

@@ -21,6 +21,17 @@ _STAVES = 16
 _FILL = 5 / 6  # of the places in the cup; the gaps make each packing different
 
 
+def cup_and_bowl(robot: Robot) -> tuple[Cup, Bowl]:
+    """What pouring needs. Raises InvalidInput if the robot lacks either."""
+    cup, bowl = robot.cup, robot.scene.bowl
+    if cup is None or bowl is None:
+        raise InvalidInput(
+            f"The robot {robot.name} has no cup or no bowl, so it cannot pour. "
+            "Use darias, or describe both in its YAML."
+        )
+    return cup, bowl
+
+
 def cup_shapes(cup: Cup) -> list[Shape]:
     """Its floor and wall, in the frame of its inner floor's centre."""
     # Engines collide convex shapes only, so the wall is a ring of boxes, like a barrel's staves.
@@ -36,7 +47,7 @@ def cup_shapes(cup: Cup) -> list[Shape]:
 
 
 def packing(cup: Cup, random: np.random.Generator) -> Array:
-    """(n, 3) centres of loosely stacked pearls in the cup's frame; fewer than 100 in a small cup."""
+    """(n, 3) centres of loosely stacked pearls in the cup's frame; a small cup holds fewer."""
     width = 2 * PEARL_RADIUS
     places: list[tuple[float, float, float]] = []
     for height in np.arange(PEARL_RADIUS, cup.height, width):

@@ -11,7 +11,7 @@ from primos_ros.demos import Demonstration, Trajectory
 from primos_ros.errors import InvalidInput
 from primos_ros.motion import Robot
 from primos_ros.motion.scene import Bowl, Cup
-from primos_ros.sim.props import seeded
+from primos_ros.sim.props import cup_and_bowl, seeded
 from primos_ros.sim.reaching import cup_joints, reach
 
 MAX_POURS = 1000
@@ -52,12 +52,7 @@ def scripted_pours(robot: Robot, n: int, seed: int = 0) -> list[Trajectory]:
     Raises:
         InvalidInput: n is not from 1 to 1,000, or the robot has no cup or bowl, or cannot reach.
     """
-    cup, bowl = robot.cup, robot.scene.bowl
-    if cup is None or bowl is None:
-        raise InvalidInput(
-            f"The robot {robot.name} has no cup or no bowl, so it cannot pour. "
-            "Use darias, or describe both in its YAML."
-        )
+    cup, bowl = cup_and_bowl(robot)
     if not 1 <= n <= MAX_POURS:
         raise InvalidInput(f"Ask for 1 to {MAX_POURS} pours, not {n}.")
     random = seeded(seed)
@@ -133,7 +128,7 @@ def _cup_poses(
 
 
 def _directions(robot: Robot, cup: Cup, bowl: Bowl) -> tuple[Array, float]:
-    """Where rolling the wrist tips the cup at home, (3,); and the arm's swing to the bowl in rad."""
+    """(3,) where rolling the wrist tips the cup at home; and the swing to the bowl in rad."""
     kinematics, joints = robot.kinematics, cup_joints(robot, cup)
     start = kinematics.cup_pose(robot.home)[:3, 3]
     shoulder = kinematics.body_poses(robot.home)[joints[:2][-1], :3, 3]
