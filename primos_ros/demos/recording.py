@@ -39,7 +39,7 @@ class Recording:
     def filled_joints(self) -> list[str]:
         """The joints that have a position in some row."""
         columns = np.flatnonzero(np.isfinite(self.positions).any(axis=0))
-        return [self.joint_names[column] for column in columns]
+        return [self.joint_names[column] for column in columns.tolist()]
 
 
 class Messages:

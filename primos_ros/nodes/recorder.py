@@ -1,5 +1,6 @@
 """The recorder: joint states in, demonstrations in a named data set out."""
 
+import math
 import sys
 import time
 from collections.abc import Iterator
@@ -24,6 +25,7 @@ TOPIC = "joint_states"
 QUEUE = 20_000
 START_SECONDS = 3.0
 IN_FLIGHT_SECONDS = 0.05  # a sample may reach us after the stop that was sent after it
+ROLL_CALL_SECONDS = 0.1  # for every publisher to be heard, when no joints are named
 POLL_SECONDS = 0.005
 
 
@@ -40,7 +42,7 @@ class Recorder(PrimosNode):
         )
         self._session: Session | None = None
         self._inbox = self._subscribe(ReliabilityPolicy.BEST_EFFORT)
-        self._heard = self._matched = -float("inf")
+        self._heard = self._matched = -math.inf
         for report in recover(self._store):
             self.get_logger().warning(report)
         self.service(StartRecording, "start", self._start)
@@ -145,6 +147,7 @@ class Recorder(PrimosNode):
     def _await_samples(self, joints: list[str]) -> list[str]:
         """The joints, or all that are heard, once their samples flow."""
         heard: dict[str, None] = {}
+        enough = math.inf
         for _ in _polls(START_SECONDS):
             self._match_publishers()
             for data in self._inbox.drain():
@@ -152,6 +155,8 @@ class Recorder(PrimosNode):
                 if len(message.position) == len(message.name):
                     heard.update(dict.fromkeys(message.name))
             if heard and heard.keys() >= set(joints):
+                enough = min(enough, time.monotonic() + (0 if joints else ROLL_CALL_SECONDS))
+            if time.monotonic() >= enough:
                 check_joints(joints or list(heard))
                 return joints or list(heard)
         topic = self._inbox.subscription.topic_name

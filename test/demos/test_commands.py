@@ -100,3 +100,10 @@ def test_datasets_lists_relabels_and_excludes(store, primos):
     assert "Name the data set and" in datasets("pours", "--exclude")
     assert "Available: pours" in datasets("puors")
     assert len(store.load("pours")) == 3
+
+
+def test_the_scripted_teacher_writes_pours_that_load_with_their_grams(tmp_path, primos, read):
+    taught = primos("teach", "--sim", "-o", tmp_path, "--takes", 2)
+    assert taught["synthetic"]
+    assert {demo.name: demo.outcomes for demo in read(tmp_path)} == taught["outcomes"]
+    assert len({outcomes["grams"] for outcomes in taught["outcomes"].values()}) == 2
