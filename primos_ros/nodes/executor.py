@@ -18,7 +18,7 @@ from primos_ros.nodes.gate import Gate
 from primos_ros.nodes.hand_guiding import HandGuiding
 from primos_ros.nodes.hardware import Hardware
 from primos_ros.nodes.messages import floats, outcomes_by_name, trajectory_message
-from primos_ros.nodes.models import load_model
+from primos_ros.nodes.models import joint_map_of, load_model
 from primos_ros.nodes.performer import Performer
 from primos_ros.nodes.preview import preview
 from primos_ros.srv import Command, Describe, Execute, LoadModel, Plan, Report, Teach
@@ -40,7 +40,7 @@ class Executor(PrimosNode):
         self._speed_scale = self.parameter(
             "speed_scale", 1.0, "The share of the rated joint speeds that may be used.", (0.01, 1)
         )
-        self._joint_map = _joint_map(
+        self._joint_map = joint_map_of(
             self.names_parameter(
                 "joint_map", "Entries model_joint:robot_joint, where names differ."
             )
@@ -244,13 +244,6 @@ class Executor(PrimosNode):
             if request.enable
             else "The arm is stiff. Step back, then resume."
         )
-
-
-def _joint_map(entries: list[str]) -> dict[str, str]:
-    pairs = [entry.split(":") for entry in entries]
-    if any(len(pair) != 2 for pair in pairs):
-        raise InvalidInput(f"Each joint_map entry is model_joint:robot_joint; got {entries}.")
-    return {model_joint.strip(): robot_joint.strip() for model_joint, robot_joint in pairs}
 
 
 def main() -> int:

@@ -22,7 +22,9 @@ class Inbox:
     """A subscription that the executor leaves alone."""
 
     def __init__(self, subscription: Subscription) -> None:
-        subscription.callback_group = _NeverScheduled()
+        # Fast DDS wakes a subscription's QoS event handlers for every message too.
+        for entity in (subscription, *subscription.event_handlers):
+            entity.callback_group = _NeverScheduled()
         self.subscription = subscription
 
     @classmethod

@@ -54,6 +54,10 @@ class LocalSystem:
         return self
 
     def __exit__(self, *error: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """End every node and client."""
         for process in self.processes.values():
             process.terminate()
         for name in list(self.processes):

@@ -12,7 +12,7 @@ from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
 from primos_ros.demos.trajectory import Trajectory
 from primos_ros.errors import InvalidInput
-from primos_ros.msg import Outcome, Prediction
+from primos_ros.msg import Outcome, Prediction, Rollout
 
 MAX_OUTCOMES = 100
 
@@ -89,3 +89,15 @@ def outcomes_by_name(messages: Iterable[Outcome]) -> dict[str, float]:
             raise InvalidInput(f"Outcome {outcome.name!r} is {outcome.value}; give a number.")
         outcomes[outcome.name] = outcome.value
     return outcomes
+
+
+def rollout_fields(rollout: Rollout) -> dict[str, Any]:
+    """A rollout as plain values, for JSON."""
+    return {
+        **{name: getattr(rollout, name) for name in rollout.get_fields_and_field_types()},
+        "alpha": list(rollout.alpha),
+        "outcomes": outcomes_by_name(rollout.outcomes),
+        "predicted": {
+            each.name: {"mean": each.mean, "std": each.std} for each in rollout.predicted
+        },
+    }

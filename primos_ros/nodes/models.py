@@ -45,3 +45,11 @@ def wish_of(request: Any, model: PriMo) -> Wish:
         raise InvalidInput("Give either alpha or target, not both.")
     solution = model.alpha_for(outcomes_by_name(request.target))
     return Wish(solution.alpha, solution.beyond_demonstrations, solution.message)
+
+
+def joint_map_of(entries: list[str]) -> dict[str, str]:
+    """The `joint_map` parameter as the robot's name for each of the model's."""
+    pairs = [entry.split(":") for entry in entries]
+    if any(len(pair) != 2 for pair in pairs):
+        raise InvalidInput(f"Each joint_map entry is model_joint:robot_joint; got {entries}.")
+    return {model_joint.strip(): robot_joint.strip() for model_joint, robot_joint in pairs}

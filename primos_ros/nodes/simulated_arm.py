@@ -82,15 +82,13 @@ class SimulatedArm:
         return self._run is not None and self._world.time >= self._run.start
 
     def command(self) -> tuple[Array, Array]:
-        """Advance the controller to the world's time; return positions and velocities."""
+        """The positions and velocities for the end of the world's next step."""
         velocities = np.zeros(len(self.columns))
+        if self._run is not None and (ending := self._run.judge(self._measured())):
+            self._end(ending)
         if self._run is not None:
-            ending = self._run.advance(self._world.time, self._measured())
-            self._target = self._run.positions
-            if ending is None:
-                velocities = self._run.velocities
-            else:
-                self._end(ending)
+            self._run.sample(self._world.time + self._world.timestep)
+            self._target, velocities = self._run.positions, self._run.velocities
         # The controller passes NaN on; hardware that is sent it keeps its last command.
         if self.stalled or not np.isfinite(self._target + velocities).all():
             return self._command, np.zeros(len(self.columns))
@@ -156,7 +154,6 @@ class SimulatedArm:
         feedback = FollowJointTrajectory.Feedback(joint_names=self.joint_names)
         feedback.header.stamp = time_message(self._world.time)
         measured = self._measured()
-        run.advance(self._world.time, measured)  # the world has stepped since the last command
         feedback.desired.positions = floats(run.positions)
         feedback.desired.velocities = floats(run.velocities)
         feedback.actual.positions = floats(measured)

@@ -45,9 +45,15 @@ class Simulator(PrimosNode):
             "Multiple of real time. 0 is as fast as possible while an arm moves, else real time.",
             (0, 1000),
         )
-        rate = self.parameter("state_rate", 125.0, "Joint states per simulated second.", (1, 1000))
+        rate = self.parameter("state_rate", 100.0, "Joint states per simulated second.", (1, 1000))
         self._world = World(robot, seed=self.parameter("seed", 0, "Seeds the pearls' packing."))
         self._steps_per_state = max(1, round(1 / (rate * self._world.timestep)))
+        if self.parameter(
+            "viewer", False, "Show the scene in a window; this holds it to real time."
+        ):
+            from primos_ros.sim.viewing import Viewer
+
+            self._viewer = Viewer(self._world)
         self._arms = {
             name: SimulatedArm(self, self._world, arm.controller, arm.joint_names)
             for name, arm in robot.arms.items()

@@ -108,28 +108,27 @@ class Run:
             now - self.start, positions[self._columns].tolist(), velocities[self._columns].tolist()
         )
         self._points = [measured, *goal.points]
-        self._next = 0
+        self._next, self._time = 0, measured.time
         self._segment: Spline | None = None
         self.positions, self.velocities = positions.copy(), velocities.copy()
 
-    def advance(self, now: float, measured: Array) -> Ending | None:
-        """Update the desired `positions` and `velocities`; say why the goal ended, if it has."""
-        time = now - self.start
-        self._sample(time)
+    def judge(self, measured: Array) -> Ending | None:
+        """Why the goal ends, if it does, given the positions measured at the last sample's time."""
         error = np.abs(self.positions - measured)
-        if self._segment is not None:
+        if self._next < len(self._points):
             return Ending.LEFT_PATH if (error > self._path_bound).any() else None
         if not (error > self._goal_bound).any():
             return Ending.REACHED
-        return Ending.LATE if time - self._points[-1].time > self._goal_time else None
+        return Ending.LATE if self._time - self._points[-1].time > self._goal_time else None
 
-    def _sample(self, time: float) -> None:
+    def sample(self, now: float) -> None:
+        """Set the desired `positions` and `velocities`. Time must not run backwards."""
+        time = self._time = now - self.start
         reached = self._next
         while self._next < len(self._points) and time >= self._points[self._next].time:
             self._next += 1
         self.positions, self.velocities = self._initial.copy(), np.zeros_like(self._initial)
         if self._next == len(self._points):
-            self._segment = None
             self.positions[self._columns] = self._points[-1].positions
             return
         if self._segment is None or self._next != reached:

@@ -5,17 +5,17 @@ from itertools import pairwise
 
 import numpy as np
 import pytest
+from primos_ros.msg import Alpha, Status
 from rclpy.qos import DurabilityPolicy, QoSProfile
 from rclpy.task import Future
 from rosgraph_msgs.msg import Clock
 from scipy.interpolate import BPoly
-
-from primos_ros.errors import NotReady
-from primos_ros.msg import Alpha, Status
-from primos_ros.nodes.messages import seconds
 from support.lwr import JOINTS, LWR, START, lwr_swings
 from support.rig import Rig, store_model
 from support.scripted_controller import ScriptedController
+
+from primos_ros.errors import NotReady
+from primos_ros.nodes.messages import seconds
 
 
 def start(system, pose=START, **parameters):
@@ -49,7 +49,11 @@ def test_without_a_model_or_a_controller_the_message_says_which(system):
 
 @pytest.mark.parametrize(
     ("parameters", "cause"),
-    [({"model": "absent"}, "no model named"), ({"speed_scale": 2.0}, "speed_scale"), ({"arms": ["third"]}, "third")],
+    [
+        ({"model": "absent"}, "no model named"),
+        ({"speed_scale": 2.0}, "speed_scale"),
+        ({"arms": ["third"]}, "third"),
+    ],
 )
 def test_a_bad_parameter_ends_the_node_with_a_plain_message(system, parameters, cause):
     assert system.start("executor", robot="lwr", **parameters).wait(60) == 1
@@ -124,7 +128,9 @@ def test_a_goal_accepted_after_we_gave_up_is_canceled(system, how):
         assert "does not answer" in rig.result(future).status.message
     controller.permission.set_result(None)
     rig.wait(lambda: controller.cancellations)
-    assert rig.result(future).status.code == (Status.NOT_READY if how == "timeout" else Status.STOPPED)
+    assert rig.result(future).status.code == (
+        Status.NOT_READY if how == "timeout" else Status.STOPPED
+    )
 
 
 def test_a_moving_arm_or_a_driver_that_repeats_itself_is_refused(system):

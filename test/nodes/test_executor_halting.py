@@ -5,13 +5,13 @@ import signal
 import numpy as np
 import pytest
 from action_msgs.msg import GoalStatus
-from rclpy.action import ActionClient
-
 from primos_ros.action import Run
 from primos_ros.msg import Alpha, Result, Status
-from primos_ros.nodes.local_system import LocalSystem
+from rclpy.action import ActionClient
 from support.lwr import JOINTS, LWR, REACH, START, lwr_swings
 from support.rig import EXECUTOR, Rig, store_model
+
+from primos_ros.nodes.local_system import LocalSystem
 
 SECONDS = 3.0
 
@@ -71,7 +71,9 @@ def test_stop_brakes_along_the_path_and_holds_until_resume(rig):
 def test_canceling_the_action_brakes_and_needs_no_resume(rig):
     action, stages = ActionClient(rig.client.node, Run, "executor/run"), []
     rig.wait(action.server_is_ready)
-    goal = rig.result(action.send_goal_async(Run.Goal(alpha=[0.0, 0.0]), lambda m: stages.append(m.feedback)))
+    goal = rig.result(
+        action.send_goal_async(Run.Goal(alpha=[0.0, 0.0]), lambda m: stages.append(m.feedback))
+    )
     swinging(rig)
     goal.cancel_goal_async()
     ended = rig.result(goal.get_result_async())
@@ -133,7 +135,11 @@ def test_a_model_replaced_in_mid_movement_does_not_affect_it(rig):
 
 @pytest.mark.parametrize(
     ("fault", "cause"),
-    [("inactive_arms", "deactivated"), ("stalled_arms", "path tolerance"), ("silent_arms", "stale")],
+    [
+        ("inactive_arms", "deactivated"),
+        ("stalled_arms", "path tolerance"),
+        ("silent_arms", "stale"),
+    ],
 )
 def test_a_fault_in_mid_movement_ends_the_request_and_the_next_one_works(rig, fault, cause):
     moving = rig.under_way(0.1)
@@ -147,7 +153,9 @@ def test_a_fault_in_mid_movement_ends_the_request_and_the_next_one_works(rig, fa
     rig.client.call("executor/park")
 
 
-@pytest.mark.parametrize(("fault", "cause"), [("inactive_arms", "active"), ("silent_arms", "stale")])
+@pytest.mark.parametrize(
+    ("fault", "cause"), [("inactive_arms", "active"), ("silent_arms", "stale")]
+)
 def test_a_fault_before_the_movement_refuses_it(rig, fault, cause):
     rig.faults(**{fault: list(LWR.arms)})
     if fault == "silent_arms":

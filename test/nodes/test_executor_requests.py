@@ -5,15 +5,15 @@ import math
 import numpy as np
 import pytest
 from diagnostic_msgs.msg import DiagnosticArray
+from primos_ros.msg import Alpha, Outcome, Result, Status
 from rclpy.qos import DurabilityPolicy, QoSProfile
+from support.lwr import JOINTS, LWR, REACH, START, lwr_swings
+from support.rig import EXECUTOR, Rig, store_model, swings
 from visualization_msgs.msg import MarkerArray
 
 from primos_ros.demos import Demonstration
 from primos_ros.errors import ModelMismatch, NotFound
-from primos_ros.msg import Alpha, Outcome, Result, Status
 from primos_ros.nodes.local_system import LocalSystem
-from support.lwr import JOINTS, LWR, REACH, START, lwr_swings
-from support.rig import EXECUTOR, Rig, store_model, swings
 
 
 @pytest.fixture(scope="module")
@@ -57,9 +57,15 @@ def test_a_silent_scale_gives_a_missing_outcome_which_report_can_supply(rig):
     reply = rig.client.execute([0.5, 0])
     assert not reply.rollout.outcomes
     assert "scale is silent" in reply.status.message
-    rig.client.call("executor/report", rollout_id=reply.rollout.id, outcomes=[Outcome(name="grams", value=54.0)])
+    rig.client.call(
+        "executor/report", rollout_id=reply.rollout.id, outcomes=[Outcome(name="grams", value=54.0)]
+    )
     entry = rig.log()[-1]
-    assert (entry["id"], entry["result"], entry["outcomes"]) == (reply.rollout.id, "OK", {"grams": 54})
+    assert (entry["id"], entry["result"], entry["outcomes"]) == (
+        reply.rollout.id,
+        "OK",
+        {"grams": 54},
+    )
     assert entry["alpha_asked"] == entry["alpha"] == [0.5, 0]
     assert entry["model_id"] == rig.models["swing"].id
     assert entry["tracking_error"] == reply.rollout.tracking_error
@@ -71,7 +77,11 @@ def test_an_alpha_on_the_topic_is_answered_on_the_result_topic(rig):
     results, node = [], rig.client.node
     subscription = node.create_subscription(Result, "executor/result", results.append, 10)
     publisher = node.create_publisher(Alpha, "executor/alpha", 10)
-    rig.wait(lambda: publisher.get_subscription_count() and node.count_publishers(subscription.topic_name))
+    rig.wait(
+        lambda: (
+            publisher.get_subscription_count() and node.count_publishers(subscription.topic_name)
+        )
+    )
     publisher.publish(Alpha(alpha=[-1.0, 0.0]))
     rig.wait(lambda: results)
     assert results[0].status.code == Status.OK
@@ -90,7 +100,11 @@ def test_an_alpha_on_the_topic_is_answered_on_the_result_topic(rig):
         ({"alpha": [0.0, 0.0], "offset": [1.0]}, Status.INVALID_REQUEST, "offset"),
         ({"alpha": [0.0, 0.0], "model_id": "other"}, Status.MODEL_MISMATCH, "other"),
         ({"target": [Outcome(name="litres", value=1.0)]}, Status.NOT_FOUND, "grams"),
-        ({"alpha": [0.0, 0.0], "target": [Outcome(name="grams")]}, Status.INVALID_REQUEST, "not both"),
+        (
+            {"alpha": [0.0, 0.0], "target": [Outcome(name="grams")]},
+            Status.INVALID_REQUEST,
+            "not both",
+        ),
     ],
 )
 def test_a_bad_request_is_refused_by_its_cause_and_nothing_moves(nodes, fields, code, cause):
@@ -123,7 +137,9 @@ def test_too_fast_an_alpha_is_slowed_but_an_outcome_only_if_allowed(rig):
     assert reply.rollout.movement_slowing > 1.5
     assert (np.abs(rig.track(JOINTS)[2]).max(axis=0) < 1.05 * LWR.limits(JOINTS).velocity).all()
     assert rig.client.execute(target={"grams": 100}, check=False).status.code == Status.UNSAFE
-    assert rig.client.execute(target={"grams": 100}, allow_slowing=True).rollout.movement_slowing > 1.5
+    assert (
+        rig.client.execute(target={"grams": 100}, allow_slowing=True).rollout.movement_slowing > 1.5
+    )
 
 
 def test_a_target_gives_the_movement_that_had_that_outcome(rig):
@@ -163,7 +179,12 @@ def test_our_client_notices_a_model_swapped_by_someone_else(rig):
 
 @pytest.mark.parametrize(
     ("name", "cause"),
-    [("absent", "swing"), ("../swing", "not a path"), ("foreign", JOINTS[0]), ("damaged", "damaged")],
+    [
+        ("absent", "swing"),
+        ("../swing", "not a path"),
+        ("foreign", JOINTS[0]),
+        ("damaged", "damaged"),
+    ],
 )
 def test_a_model_that_cannot_be_loaded_leaves_the_old_one(nodes, name, cause):
     (nodes.system.data_dir / "models" / "damaged.npz").write_bytes(b"PK\x03\x04 cut short")
@@ -190,7 +211,10 @@ def test_teaching_is_refused_where_it_is_not_set_up(rig):
 
 
 def test_a_model_of_some_joints_under_other_names_moves_just_those(system):
-    renamed = [Demonstration(demo.times, demo.positions[:, [6, 0]], ["wrist", "base"]) for demo in lwr_swings()]
+    renamed = [
+        Demonstration(demo.times, demo.positions[:, [6, 0]], ["wrist", "base"])
+        for demo in lwr_swings()
+    ]
     store_model(system.data_dir, "renamed", renamed)
     system.start("simulator", robot="lwr", speed=0.0)
     joint_map = [f"base:{JOINTS[0]}", f"wrist:{JOINTS[6]}"]

@@ -2,12 +2,12 @@
 
 import numpy as np
 import pytest
+from primos_ros.msg import Outcome, Status
+from support.lwr import JOINTS, REACH, START, lwr_swings
 
 from primos_ros.demos.store import Store
 from primos_ros.model import PriMo
-from primos_ros.msg import Outcome, Status
 from primos_ros.nodes.local_system import LocalSystem
-from support.lwr import JOINTS, REACH, START, lwr_swings
 
 
 @pytest.fixture(scope="module")
@@ -33,7 +33,9 @@ def test_fit_stores_and_reports_the_model_that_python_would_fit(fitter):
 
 def test_decoding_a_stored_demonstrations_alpha_gives_it_back(fitter):
     client = fitter[0]
-    alpha = client.call("fitter/encode", model="swings", dataset="swings", demonstration="demo_0008").alpha
+    alpha = client.call(
+        "fitter/encode", model="swings", dataset="swings", demonstration="demo_0008"
+    ).alpha
     decoded = client.call("fitter/decode", model="swings", alpha=alpha)
     peak = np.max([point.positions[0] for point in decoded.trajectory.points])
     assert peak == pytest.approx(START[0] + 1.2 * REACH[0], abs=0.02)
@@ -43,7 +45,9 @@ def test_decoding_a_stored_demonstrations_alpha_gives_it_back(fitter):
 
 
 def test_a_target_beyond_the_demonstrations_says_so(fitter):
-    decoded = fitter[0].call("fitter/decode", model="swings", target=[Outcome(name="grams", value=300.0)])
+    decoded = fitter[0].call(
+        "fitter/decode", model="swings", target=[Outcome(name="grams", value=300.0)]
+    )
     assert decoded.beyond_demonstrations
     assert "beyond" in decoded.status.message
 
@@ -55,7 +59,9 @@ def test_a_model_is_replaced_only_on_request_and_then_has_another_id(fitter):
     refused = client.call("fitter/fit", check=False, dataset="swings", model="twice")
     assert refused.status.code == Status.ALREADY_EXISTS
     client.call("fitter/fit", dataset="swings", model="twice", n_components=2, overwrite=True)
-    stale = client.call("fitter/decode", check=False, model="twice", model_id=first.model_id, alpha=[0.0])
+    stale = client.call(
+        "fitter/decode", check=False, model="twice", model_id=first.model_id, alpha=[0.0]
+    )
     assert stale.status.code == Status.MODEL_MISMATCH
 
 

@@ -1,9 +1,9 @@
 """A small synthetic movement on the `lwr`."""
 
 import numpy as np
+from support.rig import swings
 
 from primos_ros.motion import Robot
-from support.rig import swings
 
 LWR = Robot.load("lwr")
 JOINTS = list(LWR.joint_names)

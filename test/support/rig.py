@@ -25,7 +25,9 @@ def swings(joint_names, start, reach, duration=2.0):
     demos = []
     for number, size in enumerate(np.linspace(0.8, 1.2, 8)):
         positions = start + rng.normal(0, 0.004, len(start)) + bump * size * np.asarray(reach)
-        demos.append(Demonstration(times, positions, joint_names, {"grams": 100 * size}, f"swing_{number}"))
+        demos.append(
+            Demonstration(times, positions, joint_names, {"grams": 100 * size}, f"swing_{number}")
+        )
     return demos
 
 

@@ -48,7 +48,9 @@ class ScriptedController:
         """Report success, with or without the arm being there."""
         trajectory = self.goals[-1].trajectory
         if arrive:
-            self.pose.update(zip(trajectory.joint_names, trajectory.points[-1].positions, strict=True))
+            self.pose.update(
+                zip(trajectory.joint_names, trajectory.points[-1].positions, strict=True)
+            )
         self._outcome.set_result(error_code)
 
     async def _judge(self, goal):
@@ -73,7 +75,9 @@ class ScriptedController:
         self.pose = {name: position + self.drift for name, position in self.pose.items()}
         names = self._random.sample(list(self.pose), len(self.pose))
         state = JointState(
-            name=names, position=[self.pose[name] for name in names], velocity=[math.nan] * len(names)
+            name=names,
+            position=[self.pose[name] for name in names],
+            velocity=[math.nan] * len(names),
         )
         state.header.stamp = self.frozen_stamp or self._node.get_clock().now().to_msg()
         self._publisher.publish(state)

@@ -1,0 +1,61 @@
+"""The demo's steps in this process, for computers on which no ROS can be had."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from numpy.typing import ArrayLike
+
+from primos_ros.demos import Demonstration
+from primos_ros.demos.store import Store
+from primos_ros.learning.backend import RolloutBackend
+from primos_ros.learning.backend_sim import SimBackend
+from primos_ros.model import PriMo
+from primos_ros.motion import Planner, Robot
+from primos_ros.sim.execution import simulate
+from primos_ros.sim.teacher import teach
+
+DATASET = "pours"
+
+
+class InProcessLab:
+    """The methods of nodes.demo_lab.NodeLab, with no node."""
+
+    def __init__(self, robot: Robot, data_dir: Path) -> None:
+        self._robot, self._store = robot, Store(data_dir)
+
+    def close(self) -> None:
+        """Nothing is running."""
+
+    def teach(self, count: int) -> Iterator[None]:
+        """Store scripted pours, yielding after each."""
+        for demo in teach(self._robot, count):
+            self._store.add(DATASET, demo)
+            yield
+
+    def replay(self, demos: Sequence[Demonstration]) -> Iterator[int]:
+        """Store demonstrations, yielding each one's lost samples."""
+        for demo in demos:
+            self._store.add(DATASET, demo)
+            yield len(demo.times) - self._store.entries(DATASET)[-1].samples
+
+    def fit(self) -> tuple[list[Demonstration], PriMo]:
+        """Fit what was stored."""
+        demos = self._store.load(DATASET)
+        self._planner = Planner(self._robot, PriMo.fit(demos))
+        self._planner.model.save(self._store.model_path(DATASET))
+        return demos, self._planner.model
+
+    def encode(self, demo: Demonstration) -> ArrayLike:
+        """The α of a demonstration."""
+        return self._planner.model.encode(demo)
+
+    def execute(
+        self, alpha: ArrayLike = (), target: Mapping[str, float] | None = None
+    ) -> dict[str, Any]:
+        """Perform one movement from the home pose."""
+        return simulate(self._planner, alpha, target=target)
+
+    def backend(self, model: PriMo) -> RolloutBackend:
+        """Rollouts for a learner."""
+        return SimBackend(model, self._robot)
