@@ -1,0 +1,168 @@
+"""Rollouts through the executor's services: on the simulator node, in Gazebo or on the robot.
+
+park ─► hold ─► refill ─► confirm ─► tare ─► approach ─► pour ─► settle ─► weigh
+"""
+
+import os
+from collections.abc import Sequence
+from contextlib import suppress
+
+import numpy as np
+from numpy.typing import ArrayLike
+from rcl_interfaces.srv import GetParameters
+
+from primos_ros.arrays import Array
+from primos_ros.errors import Canceled, ModelMismatch, NotReady, Stopped, UnsafeMotion
+from primos_ros.learning.backend import Rollout, Status, flat, projection
+from primos_ros.model import PriMo
+from primos_ros.nodes.backend_operator import Operator, TerminalOperator
+from primos_ros.nodes.client import Client
+from primos_ros.nodes.messages import outcome_messages, outcomes_by_name
+from primos_ros.nodes.status import raise_for
+
+ANSWER_SECONDS = 10.0
+
+
+class RosBackend:
+    """A RolloutBackend. The executor is stopped whenever hands may be beside the arm.
+
+    Args:
+        model: The model that the executor holds, or the path of its file.
+        client: Stays open when the backend is closed.
+        operator: Refills the cup and ends each hold. By default that is the person at the
+            terminal, unless the executor is on simulated time: then `simulator/reset` refills.
+        outcomes: Those to ask the operator for, if the executor has not measured them.
+        nearest: Whether an infeasible α is replaced by a feasible one nearby, or else refused.
+
+    Attributes:
+        simulated: Whether the executor is on simulated time.
+        bowl_position: (2,) x and y in m; zeros without a bowl.
+
+    Raises:
+        NotReady: There is no executor, or it has no model.
+        ModelMismatch: It has another model.
+    """
+
+    def __init__(
+        self,
+        model: PriMo | str | os.PathLike[str],
+        client: Client,
+        *,
+        operator: Operator | None = None,
+        outcomes: Sequence[str] = ("grams",),
+        nearest: bool = True,
+    ) -> None:
+        self.model = model if isinstance(model, PriMo) else PriMo.load(model)
+        self._client, self._needed, self._nearest = client, outcomes, nearest
+        described = client.call("executor/describe", timeout=ANSWER_SECONDS)
+        if not described.model_id:
+            raise NotReady(described.status.message)
+        if described.model_id != self.model.id:
+            raise ModelMismatch(
+                f"The executor holds the model {described.model!r} ({described.model_id}), not "
+                f"this one ({self.model.id}). Call executor/load_model, or use that model's file."
+            )
+        self.alpha_bounds = np.array(described.alpha_lower), np.array(described.alpha_upper)
+        self.bowl_position: Array = np.array(described.bowl_position[:2] or (0.0, 0.0))
+        self.simulated = _on_simulated_time(client)
+        self._operator = operator or (None if self.simulated else TerminalOperator())
+        self._full = self._holding = False
+
+    def reset(self, seed: int | None = None) -> None:
+        """Park, hold for the refill, and resume once that is confirmed.
+
+        Raises:
+            Canceled: The operator ended the session; the executor stays stopped.
+            Stopped: Someone else stopped the executor, and there is no operator to resume it.
+            PrimosError: The arm cannot park.
+        """
+        self._full = False
+        if not self._holding:
+            self._clear_stop()
+            self._client.call("executor/park")
+        self._client.call("executor/stop")
+        self._holding = True
+        if self._operator is None:
+            self._client.call("simulator/reset", seed=-1 if seed is None else int(seed))
+        else:
+            _confirm(self._operator, "Empty the bowl, refill the cup and step back.")
+        self._holding = False
+        self._client.call("executor/resume")
+        self._full = True
+
+    def run(self, alpha: ArrayLike, offset: ArrayLike | None = None) -> Rollout:
+        """Tare, move and weigh, after a `reset` if the cup has been used.
+
+        Raises:
+            InvalidInput: α or the offset has the wrong length or is not finite.
+            PrimosError: The executor is stopped, busy or not ready, and nothing has moved.
+        """
+        alpha = self.model.check_alpha(alpha)
+        if not self._full:
+            self.reset()
+        self._client.model_id, self._full = self.model.id, False
+        reply = self._client.execute(alpha, offset=offset, nearest=self._nearest, check=False)
+        message, done = reply.status.message, reply.rollout
+        if not done.id:
+            self._full = True
+            with suppress(UnsafeMotion):
+                raise_for(reply.status)
+            return Rollout(Status.REFUSED, alpha, flat(offset), reason=message)
+        executed, finished = np.array(done.alpha), reply.status.code == reply.status.OK
+        outcomes = self._completed(done.id, outcomes_by_name(done.outcomes)) if finished else {}
+        measured = finished and set(self._needed) <= set(outcomes)
+        return Rollout(
+            Status.DONE if finished else Status.INTERRUPTED,
+            executed,
+            flat(offset),
+            outcomes,
+            projection(alpha, executed) if measured else message,
+            done.movement_slowing,
+            done.duration,
+            done.id,
+        )
+
+    def close(self) -> None:
+        """Nothing moves, and a stopped executor stays stopped."""
+
+    def _clear_stop(self) -> None:
+        if not self._client.call("executor/describe", timeout=ANSWER_SECONDS).stopped:
+            return
+        if self._operator is None:
+            raise Stopped("The executor is stopped. Call executor/resume, then go on.")
+        _confirm(self._operator, "The executor is stopped. Clear the workspace: the arm will park.")
+        self._client.call("executor/resume")
+
+    def _completed(self, rollout_id: str, outcomes: dict[str, float]) -> dict[str, float]:
+        """With the outcomes that only the operator can give, which go into the log too."""
+        missing = [name for name in self._needed if name not in outcomes]
+        if not missing or self._operator is None:
+            return outcomes
+        # The next hold begins here. If parking fails, the pour still counts and `reset` says why.
+        parked = self._client.call("executor/park", check=False).status
+        self._client.call("executor/stop")
+        self._holding = parked.code == parked.OK
+        typed = {name: self._operator.measure(name) for name in missing}
+        given = {name: value for name, value in typed.items() if value is not None}
+        if given:
+            messages = outcome_messages(given)
+            self._client.call("executor/report", rollout_id=rollout_id, outcomes=messages)
+        return outcomes | given
+
+
+def _confirm(operator: Operator, instruction: str) -> None:
+    if not operator.confirm(instruction):
+        raise Canceled("The operator did not confirm, so the executor stays stopped.")
+
+
+def _on_simulated_time(client: Client) -> bool:
+    """A simulator that merely runs beside a real robot must not end its holds."""
+    service = client.node.create_client(GetParameters, "executor/get_parameters")
+    try:
+        if client.wait(service.service_is_ready, ANSWER_SECONDS):
+            answer = service.call_async(GetParameters.Request(names=["use_sim_time"]))
+            if client.wait(answer.done, ANSWER_SECONDS):
+                return bool(answer.result().values[0].bool_value)
+        raise NotReady("The executor does not give its parameters. Is it alive?")
+    finally:
+        client.node.destroy_client(service)

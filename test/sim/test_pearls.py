@@ -1,0 +1,102 @@
+"""What is poured follows from contact physics."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scipy.spatial.distance import pdist
+from support.pouring import DARIAS
+
+from primos_ros.demos import Trajectory
+from primos_ros.sim import pearls, props
+from primos_ros.sim.teacher import scripted_pours
+from primos_ros.sim.world import World
+
+
+def peak_tilt(pour):
+    q = np.tile(DARIAS.home, (len(pour.times), 1))
+    q[:, :7] = pour.positions
+    return DARIAS.kinematics.cup_tilt(q).max()
+
+
+@pytest.fixture(scope="module")
+def pours():
+    """A small, a middling and a large one."""
+    return sorted(scripted_pours(DARIAS, 9), key=peak_tilt)[::4]
+
+
+def poured(world, pour, seed=0):
+    world.reset(seed)
+    world.follow(pour)
+    return world.scale_grams
+
+
+def test_a_packing_has_100_pearls_apart_from_each_other_and_from_the_wall():
+    centres, cup = props.packing(DARIAS.cup, np.random.default_rng(0)), DARIAS.cup
+    assert centres.shape == (100, 3)
+    assert pdist(centres).min() > 2 * props.PEARL_RADIUS - 1e-9
+    assert np.hypot(*centres[:, :2].T).max() < cup.radius - props.PEARL_RADIUS + 1e-9
+    assert centres[:, 2].max() < cup.height
+
+
+@pytest.mark.parametrize(("radius", "counts"), [(0.005, [0]), (0.02, range(20, 60)), (0.2, [100])])
+def test_a_cup_holds_as_many_pearls_as_fit(radius, counts):
+    world = World(replace(DARIAS, cup=replace(DARIAS.cup, radius=radius)))
+    assert len(world.pearls.positions) in counts
+    assert (world.scale_grams, world.spilt_grams) == (0, 0)
+
+
+def test_more_tilt_pours_more_and_the_scale_counts_what_lies_in_the_bowl(pours):
+    world = World(DARIAS)
+    little, some, much = (poured(world, pour) for pour in pours)
+    assert 0 < little < some - 20 < much - 40
+    assert 2 * (world.pearls.positions[:, 2] < DARIAS.scene.bowl.rim[2]).sum() == much
+    assert world.spilt_grams == 0
+    assert not world.contacts
+
+
+def test_equal_seeds_give_equal_pours_whatever_came_before(pours):
+    used, fresh = World(DARIAS, seed=5), World(DARIAS)
+    poured(used, pours[2], seed=1)
+    assert poured(used, pours[1], seed=2) == poured(fresh, pours[1], seed=2)
+    np.testing.assert_array_equal(used.pearls.positions, fresh.pearls.positions)
+
+
+def test_each_reset_draws_another_packing():
+    world = World(DARIAS)
+    first = world.pearls.positions
+    world.reset()
+    assert np.abs(world.pearls.positions - first).max() > 0.01
+
+
+def test_rougher_pearls_pour_less(pours):
+    smooth, rough = World(DARIAS), World(DARIAS, pearl_friction=0.6)
+    assert poured(rough, pours[2]) < poured(smooth, pours[2]) - 10
+
+
+def test_pearls_that_miss_the_bowl_are_spilt(pours):
+    world = World(DARIAS, bowl_offset=(0, 0.4))
+    assert poured(world, pours[2]) == 0
+    assert world.spilt_grams > 120
+    np.testing.assert_allclose(world.bowl_position, (0.65, 0.4))
+
+
+def test_a_jerk_throws_pearls_out_of_an_upright_cup():
+    world = World(DARIAS)
+    up = np.linalg.pinv(DARIAS.kinematics.jacobian("R_grip", DARIAS.home))[:, 2]
+    rest = np.zeros((2, 14))
+    drop = np.array([DARIAS.home + 0.1 * up, DARIAS.home - 0.12 * up])
+    world.reset(positions=drop[0])
+    highest = []
+    world.observers.append(lambda: highest.append(world.spilt_grams))
+    world.follow(Trajectory(np.array([0, 0.2]), drop, rest, rest, DARIAS.joint_names))
+    assert max(highest) > 0
+
+
+def test_the_shortcuts_pour_what_a_converged_solver_pours_without_resting(pours, monkeypatch):
+    world = World(DARIAS)
+    fast = [poured(world, pours[2], seed) for seed in range(2)]
+    monkeypatch.setattr(pearls, "_CALM_COSINE", 2.0)
+    world.pearls._model.opt.iterations = 100
+    exact = [poured(world, pours[2], seed) for seed in range(2)]
+    assert np.mean(fast) == pytest.approx(np.mean(exact), abs=8)
