@@ -75,7 +75,7 @@ def with_bowl_moved(robot: Robot, offset: ArrayLike) -> Robot:
     """
     shift, bowl = np.asarray(offset, dtype=float), robot.scene.bowl
     if shift.shape != (2,) or not (np.abs(shift) <= MAX_LENGTH).all():
-        raise InvalidInput(f"bowl_offset must be x and y in metres, not {offset}.")
+        raise InvalidInput(f"bowl_offset must be x and y in metres, not {shift}.")
     if not shift.any():
         return robot
     if bowl is None:
