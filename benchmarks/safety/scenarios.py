@@ -15,6 +15,7 @@ from primos_ros.motion import Planner, Robot
 CLUTTERED = """
 extends: darias
 scene:
+  bowl: {xyz: [0.66, 0.02, 0.8], radius: 0.1, height: 0.06}
   boxes:
     shelf: {xyz: [0.7, -0.25, 1.3], size: [0.4, 0.5, 0.002], rpy: [0.2, 0.1, 0.4]}
     bottle: {xyz: [0.78, -0.3, 0.92], size: [0.06, 0.06, 0.24], rpy: [0, 0, 0.5]}
@@ -70,7 +71,9 @@ def darias_pours(both_arms=False, spread=1.0):
 def lwr_swings():
     """A model of fast, wide swings that end in motion."""
     lwr, random, demos = Robot.load("lwr"), np.random.default_rng(0), []
-    middle = np.array([[0, 1, 0, -1, 0, 1, 0], [1, 1, 1, -1.5, -2, 1, 1], [2, 0, 1, 0, -2, 0, 2]])
+    middle = np.array(
+        [[0, 1, 0, -1, 0, 1, 0], [1, 1, 1, -1.5, -2, 1.7, 1], [2.4, 0, 1, 0, -2, 0, 2]]
+    )
     for _ in range(10):
         poses = middle + random.normal(0, 0.25, middle.shape)
         demo = through(poses, np.array([0, 1.3, 2.6]) * random.uniform(0.7, 1.4), lwr.joint_names)

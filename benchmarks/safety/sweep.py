@@ -39,7 +39,7 @@ def _start(random, planner, kind):
 
 
 def sweep(planner, count, seed):
-    """Ask `planner` for `count` plans. Returns counts by event, and the faults of accepted plans."""
+    """Ask `planner` for `count` plans. Returns counts by event, and the plans' faults."""
     random, model, robot = np.random.default_rng(seed), planner.model, planner.robot
     oracle, tally, found = Oracle(robot, planner.joint_names), Counter(), []
     idle = robot.joint_names[len(planner.joint_names) :]

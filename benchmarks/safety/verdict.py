@@ -10,6 +10,8 @@ SPARE_ANGLE = 0.05
 SPARE_DISTANCE = 0.02
 # MuJoCo's distances between curved shapes are iterative.
 DISTANCE_ERROR = 3e-4
+# The planner's facets enclose the bowl's wall, so a start can seem this much nearer to it.
+FACETS = 0.007
 
 
 def faults(planner, oracle, plan, start, others=None):
@@ -29,7 +31,8 @@ def faults(planner, oracle, plan, start, others=None):
     seen = np.union1d(spaced(positions, 0.012), [approaching.sum() - 1])
     view, approaching = oracle.view(positions[seen], others), approaching[seen]
     clearance, goal = planner.robot.scene.clearance, approaching.sum() - 1
-    kept = np.where(approaching, min(clearance, 0.9 * view.distance[[0, goal]].min()), clearance)
+    at_ends = view.distance[[0, goal]].min() - (FACETS if planner.robot.scene.bowl else 0)
+    kept = np.where(approaching, min(clearance, 0.9 * at_ends), clearance)
     held = {
         "controller": not rejection(Goal(trajectory.joint_names, points), limits.joint_names, 0.0),
         "start": trajectory.times[0] == 0 and np.array_equal(states[0][0], start),

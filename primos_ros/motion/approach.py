@@ -76,17 +76,6 @@ class _Judge:
             self.passed[leg.tobytes()] = trajectory
         return True
 
-    def refusal(self) -> UnsafeMotion:
-        first = self.refusals[0]
-        return UnsafeMotion(
-            "No safe way from the start pose was found: guide the arm by hand to nearer the "
-            f"movement's start. On the plainest way: {first}",
-            subject=first.subject,
-            time=first.time,
-            value=first.value,
-            bound=first.bound,
-        )
-
 
 def find_approach(
     start: Array,
@@ -121,7 +110,12 @@ def find_approach(
     )
     route = [*leaving, *carry, *reverse(arriving)]
     if not carry or not all(map(judge.safe, route)):
-        raise judge.refusal()
+        refusal = judge.refusals[0]
+        refusal.args = (
+            "No safe way from the start pose was found: guide the arm by hand to nearer the "
+            f"movement's start. On the plainest way: {refusal}",
+        )
+        raise refusal
     trajectory = joined([judge.passed[leg.tobytes()] for leg in route])
     slowing = slowing_for(Spline.through(trajectory), limits)
     return Approach(slowed(trajectory, slowing), slowing)

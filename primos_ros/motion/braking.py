@@ -13,7 +13,7 @@ from primos_ros.motion.limits import Limits
 from primos_ros.motion.waypoints import States, along, ending_at_rest, fit_waypoints, ramp_lag
 
 _SHORTEST = 0.1
-_LONGEST = 3.0
+_LONGEST = 2.0
 _GROWTH = 1.25
 # A shorter segment would amplify the rounding of its times into its acceleration.
 _SHORTEST_SEGMENT = 2e-3
@@ -22,36 +22,40 @@ _SHORTEST_SEGMENT = 2e-3
 def brake(trajectory: Trajectory, time: float, limits: Limits) -> Trajectory | None:
     """`trajectory` up to `time`, then slowing to rest along its path as soon as `limits` allow.
 
-    The result is on the same time axis. If the trajectory itself comes to rest sooner than
-    braking could, it is returned as it is.
+    The result is on the same time axis. Where the trajectory comes to rest by itself sooner than
+    braking could, it is cut off there; if that is its end, it is returned as it is.
 
     Returns:
-        None if no braking of up to 3 s keeps within the limits.
+        None if the arm cannot be at rest within 2 s.
     """
     limits, spline = limits.select(trajectory.joint_names), Spline.through(trajectory)
-    first, last = trajectory.times[[0, -1]]
-    time = round(max(float(time), float(first)), 9)
+    times, names = trajectory.times, trajectory.joint_names
+    states = trajectory.positions, trajectory.velocities, trajectory.accelerations
+    time = round(max(float(time), float(times[0])), 9)
+    resting = ~(states[1].any(axis=1) | states[2].any(axis=1))
+    rest = times[resting & (times >= min(time, times[-1])) & (times > times[0])].min(initial=np.inf)
     duration = max(_SHORTEST, float(np.max(np.abs(spline(time)[1]) / limits.acceleration)))
-    while duration <= _LONGEST:
-        if time + duration >= last:
-            return None if trajectory.velocities[-1].any() else trajectory
-        times = time + np.linspace(0, duration, 5)
+    while duration <= min(_LONGEST, rest - time, 2 * (times[-1] - time)):
         try:
             slowing = partial(_slowing, spline, time, duration)
-            tail = ending_at_rest(fit_waypoints(slowing, times, trajectory.joint_names))
+            tail = ending_at_rest(fit_waypoints(slowing, time + np.linspace(0, duration, 5), names))
             check_speeds(Spline.through(tail), limits, "braking")
         except UnsafeMotion:
             duration *= _GROWTH
             continue
-        kept = trajectory.times < time - _SHORTEST_SEGMENT
+        kept = times < time - _SHORTEST_SEGMENT
         return Trajectory(
-            np.concatenate([trajectory.times[kept], tail.times.round(9)]),
-            np.vstack([trajectory.positions[kept], tail.positions]),
-            np.vstack([trajectory.velocities[kept], tail.velocities]),
-            np.vstack([trajectory.accelerations[kept], tail.accelerations]),
-            trajectory.joint_names,
+            np.concatenate([times[kept], tail.times.round(9)]),
+            np.vstack([states[0][kept], tail.positions]),
+            np.vstack([states[1][kept], tail.velocities]),
+            np.vstack([states[2][kept], tail.accelerations]),
+            names,
         )
-    return None
+    if rest - time > _LONGEST:
+        return None
+    kept = times <= rest
+    cut = Trajectory(times[kept], states[0][kept], states[1][kept], states[2][kept], names)
+    return trajectory if kept.all() else cut
 
 
 def _slowing(spline: Spline, begin: float, duration: float, times: Array) -> States:

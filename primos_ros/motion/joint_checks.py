@@ -31,10 +31,10 @@ def check_range(
     times = np.linspace(spline.times[segment], spline.times[segment + 1], 33)
     time = times[np.argmax(spline(times)[order][:, joint] * (1 if above else -1))]
     quantity, unit = _QUANTITIES[order]
-    advice = "Allow slowing, or teach a slower movement" if order else "Ask for the nearest α"
+    advice = " Slowing, if you allow it, would cure that." if order else ""
     raise UnsafeMotion(
         f"{names[joint]} would reach a {quantity} of {value[segment, joint]:.3f} {unit} at "
-        f"{time:.2f} s of the {part}; its bound is {bound[joint]:.3f} {unit}. {advice}.",
+        f"{time:.2f} s of the {part}; its bound is {bound[joint]:.3f} {unit}.{advice}",
         subject=names[joint],
         time=float(time),
         value=float(value[segment, joint]),

@@ -33,6 +33,9 @@ def within_joint_limits(
     identity = np.eye(len(alpha))
     needs = np.concatenate([below.ravel(), above.ravel(), bounds[0] - alpha, alpha - bounds[1]])
     system = np.vstack([np.hstack([slopes, -slopes, identity, -identity]), needs])
+    # Most of them hold for every α within the bounds.
+    least = np.min([system[:-1].T * (bound - alpha) for bound in bounds], axis=0).sum(axis=1)
+    system = system[:, least <= needs + _ROOM]
     target = np.append(np.zeros(len(alpha)), 1)
     try:
         residual = system @ nnls(system, target)[0] - target

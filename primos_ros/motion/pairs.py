@@ -19,7 +19,7 @@ class Gaps(NamedTuple):
     Attributes:
         pairs: (N,) between which shapes.
         poses: (N,) at which pose.
-        widths: (N,) lower bounds in m; exact where they are under the clearance.
+        widths: (N,) lower bounds in m; exact where they are under the distance asked for.
         travels: (N,) upper bounds in m on how much the joints' turns can change them.
     """
 
@@ -107,7 +107,7 @@ class Pairs:
             for shape in (a, b)
         )
         widths = self._distances.at_least(a, pose_a, b, pose_b)
-        for n in np.flatnonzero(widths < self.clearance):
+        for n in np.flatnonzero(widths < distance):
             widths[n] = self._distances.exact(a[n], pose_a[n], b[n], pose_b[n])
         return Gaps(pairs[rows], at, widths, travels[rows, at])
 

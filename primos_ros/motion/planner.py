@@ -8,9 +8,10 @@ from numpy.typing import ArrayLike
 
 from primos_ros.arrays import Array
 from primos_ros.demos.trajectory import Trajectory
-from primos_ros.errors import InvalidInput, NotFound, UnsafeMotion
+from primos_ros.errors import InvalidInput, UnsafeMotion
 from primos_ros.model import PriMo
 from primos_ros.motion.approach import Approach, find_approach
+from primos_ros.motion.arguments import check_bounds, check_offset, check_start, finite, robot_names
 from primos_ros.motion.collision import ClearanceRule
 from primos_ros.motion.easing import eased
 from primos_ros.motion.interpolation import Spline
@@ -23,7 +24,6 @@ from primos_ros.motion.tilt import TiltRule
 from primos_ros.motion.waypoints import joined, slowed
 
 ALPHA_LIMIT = 3.0  # standard deviations of the demonstrations
-_MAX_OFFSET = 1e3
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,7 +72,7 @@ class Planner:
         if not 0.01 <= speed_scale <= 1:
             raise InvalidInput(f"speed_scale must be from 0.01 to 1, not {speed_scale}.")
         self.robot, self.model = robot, model
-        self.joint_names = _robot_names(robot, model, joint_map or {})
+        self.joint_names = robot_names(robot, model, joint_map or {})
         self.limits = robot.limits(self.joint_names).scaled(speed_scale)
         self.alpha_bounds: tuple[Array, Array] = (
             np.minimum(-ALPHA_LIMIT, model.alphas.min(axis=0) - 0.1),
@@ -108,13 +108,16 @@ class Planner:
             InvalidInput: An argument has the wrong length or is not finite.
             UnsafeMotion: α is out of bounds, or the arm would break a limit, collide or spill.
         """
-        alpha, start = self.model.check_alpha(alpha), self._check_start(start)
-        offset, stance = self._check_offset(offset), self._stance(others)
+        alpha, start = self.model.check_alpha(alpha), check_start(start, self.joint_names)
+        offset = None if offset is None else check_offset(offset, self.model)
+        stance = self._stance(others)
         try:
             movement, slowing = self._movement(alpha, offset, stance, allow_slowing)
-        except UnsafeMotion:
+        except UnsafeMotion as refusal:
             found = self._nearest(alpha, offset, stance, allow_slowing) if nearest else None
             if found is None:
+                advice = ": no feasible one is near" if nearest else ", or ask for the nearest"
+                refusal.args = (f"{refusal} Choose another α{advice}.",)
                 raise
             alpha = found
             movement, slowing = self._movement(alpha, offset, stance, allow_slowing)
@@ -126,7 +129,7 @@ class Planner:
 
         The arguments and refusals are those of `plan`.
         """
-        start, alpha = self._check_start(start), np.zeros(self.model.n_components)
+        start, alpha = check_start(start, self.joint_names), np.zeros(self.model.n_components)
         room = self.limits.margin
         goal = self.model.movement(alpha).at([0.0]).positions[0]
         goal = goal.clip(self.limits.lower + room, self.limits.upper - room)
@@ -149,7 +152,7 @@ class Planner:
         self, alpha: Array, offset: Array | None, stance: Stance, allow_slowing: bool
     ) -> tuple[Trajectory, float]:
         """The checked waypoints of the movement alone, and by how much they were slowed."""
-        _check_bounds(alpha, *self.alpha_bounds)
+        check_bounds(alpha, *self.alpha_bounds)
         limits = self.limits
         trajectory = eased(self.model.movement(alpha, offset), limits)
         spline = Spline.through(trajectory)
@@ -178,66 +181,6 @@ class Planner:
             return wanted
         return pulled_back(wanted, self.model.alphas, feasible)
 
-    def _check_start(self, start: ArrayLike) -> Array:
-        start = _finite(start, "The start pose")
-        if start.shape != (len(self.joint_names),):
-            raise InvalidInput(
-                f"The start pose has shape {start.shape}. Give one position for each of: "
-                f"{', '.join(self.joint_names)}."
-            )
-        return start
-
-    def _check_offset(self, offset: ArrayLike | None) -> Array | None:
-        if offset is None:
-            return None
-        offset, (d, f) = _finite(offset, "The offset"), self.model.mean_weights.shape
-        if offset.shape not in ((d, f), (d * f,)):
-            raise InvalidInput(
-                f"The offset has shape {offset.shape}, not ({d}, {f}) or ({d * f},)."
-            )
-        if np.abs(offset).max() > _MAX_OFFSET:
-            raise InvalidInput(f"The offset has weights beyond ±{_MAX_OFFSET:g} rad.")
-        return offset
-
     def _stance(self, others: Mapping[str, float] | None) -> Stance:
-        pose = _finite(self.robot.pose(others), "A position of the robot's other joints")
+        pose = finite(self.robot.pose(others), "A position of the robot's other joints")
         return Stance(self.robot.kinematics, self._columns, pose)
-
-
-def _finite(values: ArrayLike, what: str) -> Array:
-    try:
-        array = np.array(values, dtype=float)
-    except (TypeError, ValueError, OverflowError) as error:
-        raise InvalidInput(f"{what} is not an array of numbers.") from error
-    if not np.isfinite(array).all():
-        raise InvalidInput(f"{what} is not finite: it holds NaN or infinity.")
-    return array
-
-
-def _check_bounds(alpha: Array, lower: Array, upper: Array) -> None:
-    bounded = alpha.clip(lower, upper)
-    for k in np.flatnonzero(bounded != alpha):
-        raise UnsafeMotion(
-            f"α[{k}] is {alpha[k]:.4g}, past its bound of {bounded[k]:.4g}: that is far from "
-            "anything demonstrated. Use a smaller α, or ask for the nearest one.",
-            subject=f"alpha[{k}]",
-            time=0.0,
-            value=float(alpha[k]),
-            bound=float(bounded[k]),
-        )
-
-
-def _robot_names(robot: Robot, model: PriMo, joint_map: Mapping[str, str]) -> tuple[str, ...]:
-    for name in joint_map.keys() - set(model.joint_names):
-        raise NotFound.among("joint in the model", name, model.joint_names)
-    names = tuple(joint_map.get(name, name) for name in model.joint_names)
-    unknown = [name for name in names if name not in robot.joint_names]
-    if unknown:
-        raise InvalidInput(
-            f"The model's joints {', '.join(unknown)} are not joints of the robot {robot.name}, "
-            f"which has {', '.join(robot.joint_names)}. Choose another robot, fit with other "
-            "joints, or give a joint map."
-        )
-    if len(set(names)) < len(names):
-        raise InvalidInput("The joint map gives two of the model's joints the same name.")
-    return names
