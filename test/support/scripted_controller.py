@@ -2,6 +2,7 @@
 
 import math
 import random
+import time
 
 from control_msgs.action import FollowJointTrajectory
 from rclpy.action import ActionServer, CancelResponse, GoalResponse
@@ -25,6 +26,7 @@ class ScriptedController:
         self.permission = Future()  # a goal is accepted once this is done
         self.permission.set_result(None)
         self.feedback = False
+        self.received = None  # when the last goal came
         self._node, self._random = node, random.Random(0)
         self._handle = self._outcome = None
         group = ReentrantCallbackGroup()
@@ -38,6 +40,7 @@ class ScriptedController:
             callback_group=group,
             goal_callback=self._judge,
             cancel_callback=self._cancel,
+            result_timeout=2,
         )
 
     @property
@@ -54,6 +57,7 @@ class ScriptedController:
         self._outcome.set_result(error_code)
 
     async def _judge(self, goal):
+        self.received = time.perf_counter()
         self.goals.append(goal)
         await self.permission
         return GoalResponse.ACCEPT

@@ -1,0 +1,59 @@
+"""Many executions in a row: nothing may hang, grow or slow down. Linux only.
+
+scripts/run python benchmarks/executor_soak.py [EXECUTIONS]
+"""
+
+import resource
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+
+from primos_ros.demos.store import Store
+from primos_ros.model import PriMo
+from primos_ros.motion import Robot
+from primos_ros.nodes.local_system import LocalSystem
+from primos_ros.sim.teacher import teach
+
+BLOCK = 250
+
+
+def megabytes(pid: int) -> float:
+    return int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * resource.getpagesize() / 1e6
+
+
+def main(executions: int) -> bool:
+    model, random = PriMo.fit(teach(Robot.load("darias"), 20)), np.random.default_rng(0)
+    with tempfile.TemporaryDirectory() as folder, LocalSystem(folder) as system:
+        model.save(Store(folder).model_path("pour"))
+        system.start("simulator", speed=0.0, state_rate=50.0)
+        system.start("executor", model="pour", use_sim_time=True, max_state_age=5.0)
+        system.start("recorder")
+        system.start("fitter")
+        client, seconds, memory = system.client(), [], []
+        client.wait(lambda: client.call("executor/describe").status.message == "Ready.", 60)
+        for block in range(executions // BLOCK):
+            began = time.monotonic()
+            for number in range(BLOCK):
+                alpha = random.uniform(-1, 1, model.n_components).tolist()
+                if number % 2:
+                    client.execute(alpha)
+                else:
+                    client.call("executor/execute", alpha=alpha)
+            seconds.append(time.monotonic() - began)
+            memory.append([megabytes(process.pid) for process in system.processes.values()])
+            sizes = ", ".join(
+                f"{n} {mb:.1f}" for n, mb in zip(system.processes, memory[-1], strict=True)
+            )
+            print(f"{(block + 1) * BLOCK}: {seconds[-1]:.0f} s; MB: {sizes}", flush=True)
+    growth, ratio = (np.max(memory, axis=0) - memory[0]).max(), seconds[-1] / seconds[0]
+    print(
+        f"Largest growth {growth:.1f} MB (under 5); last block {ratio:.2f}× the first (at most 1.5)."
+    )
+    return growth < 5 and ratio <= 1.5
+
+
+if __name__ == "__main__":
+    sys.exit(not main(int(sys.argv[1]) if sys.argv[1:] else 2000))
