@@ -49,9 +49,7 @@ def main(executions: int) -> bool:
             )
             print(f"{(block + 1) * BLOCK}: {seconds[-1]:.0f} s; MB: {sizes}", flush=True)
     growth, ratio = (np.max(memory, axis=0) - memory[0]).max(), seconds[-1] / seconds[0]
-    print(
-        f"Largest growth {growth:.1f} MB (under 5); last block {ratio:.2f}× the first (at most 1.5)."
-    )
+    print(f"Growth {growth:.1f} MB (goal: under 5); last block {ratio:.2f}× the first (goal: 1.5).")
     return growth < 5 and ratio <= 1.5
 
 

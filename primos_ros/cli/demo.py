@@ -91,7 +91,7 @@ def run(arguments: argparse.Namespace) -> Output:
             if recordings
             else [{"target": {"grams": grams}} for grams in AMOUNTS]
         )
-        executions = [
+        executions: list[dict[str, Any]] = [
             lab.execute(**wish) | {"target": wish.get("target")}
             for wish in progress.track(wishes, description="Execute")
         ]

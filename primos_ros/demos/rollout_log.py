@@ -49,7 +49,8 @@ class RolloutLog:
         Raises:
             InvalidInput: A line is damaged or comes from a newer release.
         """
-        rollouts, by_id = [], {}
+        rollouts: list[dict[str, Any]] = []
+        by_id: dict[str, dict[str, Any]] = {}
         for number, line in enumerate(self.path.read_bytes().splitlines(), start=1):
             try:
                 record = json.loads(line)

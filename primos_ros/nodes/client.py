@@ -126,7 +126,7 @@ class Client:
 
     def load_model(self, name: str) -> str:
         """Have the executor use a model from its data_dir; returns the model's id."""
-        self.model_id = self.call("executor/load_model", model=name).model_id
+        self.model_id = str(self.call("executor/load_model", model=name).model_id)
         return self.model_id
 
     def plan(self, alpha: ArrayLike = (), *, check: bool = True, **options: Any) -> Any:

@@ -62,7 +62,7 @@ class NodeLab:
 
     def encode(self, demo: Demonstration) -> ArrayLike:
         """The α of a recorded demonstration."""
-        fields = {"model": DATASET, "dataset": DATASET, "demonstration": demo.name}
+        fields: dict[str, Any] = {"model": DATASET, "dataset": DATASET, "demonstration": demo.name}
         return list(self._client.call("fitter/encode", **fields).alpha)
 
     def execute(

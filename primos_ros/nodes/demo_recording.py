@@ -75,8 +75,7 @@ class ScriptedHand:
         """Refill, then record one pour; returns its grams."""
         client, weighing = self._client, self._weighing
         client.wait(self._arm.server_is_ready, PATIENCE)
-        resetting = client.send("simulator/reset")
-        client.wait(lambda: weighing.poll() or resetting.done(), PATIENCE)
+        client.call("simulator/reset")
         client.wait(weighing.tare(), PATIENCE)
         client.call("recorder/start", dataset=self._dataset, joints=list(pour.joint_names))
         sending = self._arm.send_goal_async(

@@ -114,7 +114,7 @@ class SimulatedArm:
         self._target = self._command = self._measured()
 
     def _measured(self) -> Array:
-        return self._world.positions[self.columns]
+        return self._world.positions.take(self.columns)
 
     def _judge(self, request: FollowJointTrajectory.Goal) -> GoalResponse:
         reason = rejection(_goal(request), self.joint_names, self._world.time)

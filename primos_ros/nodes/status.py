@@ -19,7 +19,7 @@ _CODES: dict[type[errors.PrimosError], int] = {
     errors.StorageError: Status.STORAGE_FAILED,
     errors.PrimosError: Status.INVALID_REQUEST,
 }
-_NAMES = {
+_NAMES: dict[int, str] = {
     getattr(Status, name): name
     for name in vars(Status)
     if name.isupper() and isinstance(getattr(Status, name), int)

@@ -38,7 +38,7 @@ def plot_demo(
         curves.plot(movement.times, values, label=None if number else "movements of the α sent")
     curves.set_xlabel("time (s)")
     curves.set_ylabel(f"{name} (rad)", parse_math=False)
-    curves.legend(loc="best")
+    curves.legend(loc="lower right", fontsize="small")
 
     for number, execution in enumerate(executions, start=1):
         color, grams = f"C{number - 1}", execution["outcomes"].get("grams")
