@@ -24,16 +24,21 @@ def plot_curve(result: Result, path: Path) -> None:
         from matplotlib.figure import Figure
         from matplotlib.ticker import MaxNLocator
 
-    goal = result.goal
-    bands = {name: (at - goal.tolerance, at + goal.tolerance) for name, at in goal.target.items()}
-    if any("spilt" in rollout.outcomes for rollout in result.history):
-        bands["spilt"] = (0.0, goal.max_spilt)
+    bands = result.goal.bands
+    if not any("spilt" in rollout.outcomes for rollout in result.history):
+        del bands["spilt"]
     figure = Figure(figsize=(6.4, 1 + 2 * len(bands)), layout="constrained")
     panels = figure.subplots(len(bands), sharex=True, squeeze=False)[:, 0]
-    for panel, (name, band) in zip(panels, bands.items(), strict=True):
+    for panel, (name, (at, allowed)) in zip(panels, bands.items(), strict=True):
         values = [rollout.outcomes.get(name, math.nan) for rollout in result.history]
         panel.plot(range(1, result.rollouts + 1), values, "o-", label="measured")
-        panel.axhspan(*band, color="tab:green", alpha=0.2, label="goal")
+        panel.axhspan(
+            0 if name == "spilt" else at - allowed,
+            at + allowed,
+            color="tab:green",
+            alpha=0.2,
+            label="goal",
+        )
         panel.set_ylabel(name, parse_math=False)
     panels[0].legend()
     panels[0].set_title("Target reached" if result.reached else "Target not reached")

@@ -8,6 +8,7 @@ from primos_ros.errors import InvalidInput
 
 GRAMS_TOLERANCE = 10.0
 MAX_SPILT = 4.0
+SCATTER = 0.5  # of the allowed miss: the first guess at how much equal movements differ
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,17 @@ class Goal:
         tolerance = GRAMS_TOLERANCE if tolerance is None else tolerance
         wanted = {name: float(value) for name, value in target.items()}
         return cls(wanted, float(tolerance), float(max_spilt))
+
+    @property
+    def bands(self) -> dict[str, tuple[float, float]]:
+        """Each outcome's ideal value and how far from it is allowed, "spilt" included."""
+        targets = {name: (wanted, self.tolerance) for name, wanted in self.target.items()}
+        return {**targets, "spilt": (0.0, self.max_spilt)}
+
+    def met_by(self, outcomes: Mapping[str, float]) -> bool:
+        """Whether one rollout's outcomes, as far as they were measured, lie within the goal."""
+        bands = self.bands.items()
+        return all(abs(outcomes.get(name, at) - at) < allowed for name, (at, allowed) in bands)
 
     def measured_in(self, outcomes: Mapping[str, float]) -> bool:
         """Whether `outcomes` can be judged at all."""

@@ -86,7 +86,7 @@ class Search:
         return Movement(*self._space.movement(self._learner.ask()))
 
     def record(self, attempt: Attempt) -> bool:
-        """Take in a proposal's result, and return whether it was measured and so taught something."""
+        """Take in a proposal's result, and return whether it was measured."""
         asked, rollout = attempt
         if rollout.status is Status.REFUSED or not asked.same_as(attempt.executed):
             self._learner.refuse(self._space.parameters(*asked))

@@ -1,31 +1,30 @@
 """When to stop: one rule for every learner, which trusts measurements alone.
 
 The same movement pours a few pearls more or less each time, so one good pour may be luck. A
-promising movement is repeated until its mean is probably within the goal, or probably not.
+promising movement is repeated until its mean is probably within the goal, or too near the edge.
 """
 
 from collections.abc import Mapping, Sequence
-from enum import Enum, auto
+from enum import IntEnum
 
 import numpy as np
 from scipy.special import stdtr
 
-from primos_ros.learning.goal import Goal
+from primos_ros.learning.goal import SCATTER, Goal
 
-CONFIRMED = 0.9
-PROMISING = 0.6
+CONFIDENCE = 0.93
 MIN_POURS = 2
-MAX_POURS = 5
-PRIOR_SCATTER = 0.5  # of the tolerance
-PRIOR_POURS = 6  # how many repeats that guess is worth
+PROMISING = 0.7  # of the allowed miss: a mean further out is not repeated
+PRECISE = 0.27  # of the allowed miss: at this standard error, more repeats are not worth a refill
+PRIOR_POURS = 6  # how many repeats the first guess at the scatter is worth
 
 
-class Verdict(Enum):
-    """What to do after a rollout."""
+class Verdict(IntEnum):
+    """What to do after a rollout. The least favourable of all outcomes' verdicts holds."""
 
-    SEARCH = auto()
-    REPEAT = auto()
-    STOP = auto()
+    SEARCH = 0
+    REPEAT = 1
+    STOP = 2
 
 
 def judge(goal: Goal, movements: Sequence[Sequence[Mapping[str, float]]]) -> Verdict:
@@ -33,25 +32,25 @@ def judge(goal: Goal, movements: Sequence[Sequence[Mapping[str, float]]]) -> Ver
 
     The earlier ones only tell how much equal movements scatter.
     """
-    pours = movements[-1]
-    spills = [pour["spilt"] for pour in pours if "spilt" in pour]
-    if spills and np.mean(spills) >= goal.max_spilt:
-        return Verdict.SEARCH
-    chance = np.prod([_chance_within(goal, name, movements) for name in goal.target])
-    if chance >= CONFIRMED and len(pours) >= MIN_POURS:
+    verdicts = []
+    for name, (centre, allowed) in goal.bands.items():
+        misses = [
+            [(pour[name] - centre) / allowed for pour in pours if name in pour]
+            for pours in movements
+        ]
+        # Larger spills scatter more, and say nothing about the scatter of small ones.
+        verdicts += [_verdict(misses[-1:] if name == "spilt" else misses)] if misses[-1] else []
+    return min(verdicts)
+
+
+def _verdict(misses: list[list[float]]) -> Verdict:
+    """By Student's t posterior of the last mean, with the scatter pooled. ±1 is allowed."""
+    repeated = [pours for pours in misses if len(pours) > 1]
+    freedom = PRIOR_POURS + sum(len(pours) - 1 for pours in repeated)
+    squares = PRIOR_POURS * SCATTER**2 + sum(len(pours) * np.var(pours) for pours in repeated)
+    count, mean = len(misses[-1]), np.mean(misses[-1])
+    error = np.sqrt(squares / freedom / count)
+    chance = stdtr(freedom, (1 - mean) / error) - stdtr(freedom, (-1 - mean) / error)
+    if chance >= CONFIDENCE and count >= MIN_POURS:
         return Verdict.STOP
-    return Verdict.REPEAT if chance >= PROMISING and len(pours) < MAX_POURS else Verdict.SEARCH
-
-
-def _chance_within(
-    goal: Goal, name: str, movements: Sequence[Sequence[Mapping[str, float]]]
-) -> float:
-    """Student's t posterior of the last movement's mean, with the scatter pooled over all."""
-    values = [np.array([pour[name] for pour in pours]) for pours in movements]
-    freedom = PRIOR_POURS + sum(len(pours) - 1 for pours in values)
-    squares = PRIOR_POURS * (PRIOR_SCATTER * goal.tolerance) ** 2
-    squares += sum(len(pours) * pours.var() for pours in values)
-    error = np.sqrt(squares / freedom / len(values[-1]))
-    edges = goal.target[name] + np.array([-goal.tolerance, goal.tolerance])
-    below, above = stdtr(freedom, (edges - values[-1].mean()) / error)
-    return float(above - below)
+    return Verdict.REPEAT if abs(mean) <= PROMISING and error > PRECISE else Verdict.SEARCH

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from primos_ros.errors import InvalidInput, NotFound
+from primos_ros.errors import NotFound
 from primos_ros.learning.backend import RolloutBackend
 from primos_ros.learning.goal import Goal
 from primos_ros.learning.learners import CMAES, REPS, GrouPS, Learner, OutcomeLearner, PoWER
@@ -20,7 +20,6 @@ SAMPLERS: dict[str, Callable[..., Learner]] = {
     "groups": GrouPS.on_primitive,
 }
 LEARNERS = ("outcome", *SAMPLERS)
-SPACES = ("alpha", "shifts", "weights")
 
 
 @dataclass(frozen=True)
@@ -29,15 +28,15 @@ class Strategy:
 
     Attributes:
         learner: One of `LEARNERS`.
-        space: "alpha" stays within the span of the demonstrations. The outcome learner can
-            leave it with "shifts", once it stalls; the others with "weights".
+        widen: Allow movements outside the demonstrations' span. The outcome learner shifts
+            joints once it stalls; the others search all weights instead of α.
         spread: A sampling learner's first standard deviation of α.
         noise: Its first noise on each weight, as a share of the demonstrations' RMS deviation.
         options: Further arguments for a sampling learner's class.
     """
 
     learner: str = "outcome"
-    space: str = "alpha"
+    widen: bool = False
     spread: float = 0.5
     noise: float = 0.2
     options: Mapping[str, Any] = field(default_factory=dict)
@@ -45,17 +44,12 @@ class Strategy:
     def __post_init__(self) -> None:
         if self.learner not in LEARNERS:
             raise NotFound.among("learner", self.learner, LEARNERS)
-        wider = "shifts" if self.learner == "outcome" else "weights"
-        if self.space not in ("alpha", wider):
-            raise InvalidInput(
-                f"The learner {self.learner!r} searches 'alpha' or {wider!r}, not {self.space!r}."
-            )
 
     def start(self, backend: RolloutBackend, goal: Goal, seed: int) -> tuple[Learner, SearchSpace]:
         """A new learner, and the meaning of its parameters."""
         model = backend.model
         if self.learner == "outcome":
-            n_shifts = len(model.joint_names) if self.space == "shifts" else 0
+            n_shifts = len(model.joint_names) if self.widen else 0
             learner = OutcomeLearner(
                 goal,
                 model.alphas,
@@ -65,7 +59,7 @@ class Strategy:
                 seed=seed,
             )
             return learner, AlphaAndShifts(model) if n_shifts else Alphas(model)
-        space = Weights(model) if self.space == "weights" else Alphas(model)
+        space = Weights(model) if self.widen else Alphas(model)
         start = space.exploration(_best_demonstration(model, goal), self.spread, self.noise)
         groups = {"groups": space.groups()} if self.learner == "groups" else {}
         return SAMPLERS[self.learner](start, seed=seed, **groups, **self.options), space

@@ -40,17 +40,17 @@ def crashed(path, after, **options):
 
 
 @pytest.mark.parametrize(
-    ("learner", "space", "after"),
+    ("learner", "widen", "after"),
     [
-        ("outcome", "shifts", 2),
-        ("reps", "weights", 12),
-        ("cmaes", "alpha", 12),
-        ("power", "alpha", 7),
-        ("groups", "weights", 12),
+        ("outcome", True, 2),
+        ("reps", True, 12),
+        ("cmaes", False, 12),
+        ("power", False, 7),
+        ("groups", True, 12),
     ],
 )
-def test_a_resumed_run_equals_one_that_never_crashed(tmp_path, learner, space, after):
-    strategy = Strategy(learner, space, spread=0.3)
+def test_a_resumed_run_equals_one_that_never_crashed(tmp_path, learner, widen, after):
+    strategy = Strategy(learner, widen, spread=0.3)
     whole = learn(Crashing(None), TARGET, strategy=strategy)
     path = crashed(tmp_path / "run.json", after, strategy=strategy)
     backend = Crashing(None)

@@ -62,19 +62,19 @@ def test_it_leaves_the_span_only_if_allowed_and_only_after_stalling():
     assert "not reached in 10 rollouts" in confined.message
     assert all(rollout.offset is None for rollout in confined.history)
 
-    widened = learn(backend, {"grams": 100}, strategy=Strategy(space="shifts"))
+    widened = learn(backend, {"grams": 100}, strategy=Strategy(widen=True))
     assert backend.succeeds(widened)
     assert all(rollout.offset is None for rollout in widened.history[:3])
     assert len(widened.summary()["offset"]) == MODEL.mean_weights.size
 
 
-@pytest.mark.parametrize("space", ["alpha", "weights"])
+@pytest.mark.parametrize("widen", [False, True])
 @pytest.mark.parametrize("learner", ["reps", "cmaes", "power", "groups"])
-def test_every_learner_pours_under_the_same_rule(learner, space):
+def test_every_learner_pours_under_the_same_rule(learner, widen):
     backend = FormulaPour(MODEL, lag=0.08)
-    result = learn(backend, {"grams": 100}, strategy=Strategy(learner, space), max_rollouts=100)
+    result = learn(backend, {"grams": 100}, strategy=Strategy(learner, widen), max_rollouts=100)
     assert backend.succeeds(result)
-    assert (result.offset is not None) == (space == "weights")
+    assert (result.offset is not None) == widen
 
 
 def test_refusals_cost_no_refill_and_steer_the_search():

@@ -26,7 +26,8 @@ class GrouPS(BatchLearner):
             each step, (T, D, J) flattened.
         batch: Rollouts per update.
         keep: How many of them are fitted.
-        inflation: Factor on the exploration's variance after each fit.
+        inflation: Factor on the exploration's variance after each fit. By default 1.1, or 1.01
+            with `redraw`, where selection narrows the noise so little that 1.1 diverges.
         damped: The old noise level counts as much as the batch.
         rotate: Turn the factors to sparse axes. It makes them readable; learning does not need it.
 
@@ -48,7 +49,7 @@ class GrouPS(BatchLearner):
         redraw: bool = False,
         batch: int = 30,
         keep: int = 10,
-        inflation: float = 1.1,
+        inflation: float | None = None,
         damped: bool = False,
         rotate: bool = False,
         seed: int = 0,
@@ -65,7 +66,8 @@ class GrouPS(BatchLearner):
         self._draws = steps if redraw else 1
         super().__init__(self._draws * rows * columns, seed, batch)
         labels, self._group = np.unique(groups, return_inverse=True)
-        self._inflation, self._damped, self._rotate = inflation, damped, rotate
+        self._inflation = inflation or (1.01 if redraw else 1.1)
+        self._damped, self._rotate = damped, rotate
         self.mean: Array = np.outer(start.mean, np.ones(columns))
         self.factors = np.zeros((rows, 0)) if start.factors is None else start.factors.copy()
         self.precision: Array = np.full(len(labels), start.noise**-2)
@@ -98,7 +100,7 @@ class GrouPS(BatchLearner):
     def actions(self, parameters: Array) -> Array:
         """The (T, D) actions of a rollout with these parameters."""
         policies = parameters.reshape(self._draws, *self.mean.shape)
-        return (policies @ self._features[:, :, None])[:, :, 0]
+        return np.asarray(policies @ self._features[:, :, None])[:, :, 0]
 
     def _fit(self, parameters: Array, rewards: Array, contexts: Array) -> None:
         best = parameters[np.argsort(-rewards, kind="stable")[: self._keep]]
