@@ -26,12 +26,13 @@ def to_radians(recording: Recording, unit: str) -> None:
 
 def unwrap(recording: Recording) -> None:
     """Unwrap, in place, the joints that stay within one turn and leap from end to end of it."""
-    for joint, series in zip(recording.joint_names, recording.positions.T, strict=True):
+    positions = recording.positions
+    spans = np.fmax.reduce(positions, initial=-np.inf) - np.fmin.reduce(positions, initial=np.inf)
+    for column in np.flatnonzero((spans > NEARLY_A_TURN) & (spans <= TURN + 1e-3)).tolist():
+        joint, series = recording.joint_names[column], positions[:, column]
         rows = np.isfinite(series)
         values = series[rows]
-        if values.size < 2 or NO_ANGLE.search(joint) or np.ptp(values) > TURN + 1e-3:
-            continue
-        if np.abs(np.diff(values)).max() > NEARLY_A_TURN:
+        if not NO_ANGLE.search(joint) and np.abs(np.diff(values)).max() > NEARLY_A_TURN:
             series[rows] = np.unwrap(values)
             recording.notes.append(f"{joint} wraps around and was unwrapped.")
 

@@ -38,7 +38,7 @@ def read_outcomes(path: Path, names: Sequence[str]) -> dict[str, dict[str, float
     columns = _outcome_columns(table.header, list(rows.values()), key)
     outcomes: dict[str, dict[str, float]] = {}
     for index, cells in rows.items():
-        values = {outcome: table.number(index, cells[at]) for outcome, at in columns.items()}
+        values = {name: table.values(index, [cells[at]])[0] for name, at in columns.items()}
         if any(map(math.isinf, values.values())):
             raise InvalidInput(f"{table.where(index)}: an outcome must be finite.")
         values = {outcome: value for outcome, value in values.items() if not math.isnan(value)}

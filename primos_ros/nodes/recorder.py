@@ -195,10 +195,7 @@ class Recorder(PrimosNode):
 
     def _subscribe(self, reliability: ReliabilityPolicy) -> Inbox:
         qos = QoSProfile(depth=QUEUE, reliability=reliability)
-        inbox = Inbox(self.create_subscription(JointState, TOPIC, lambda _: None, qos, raw=True))
-        for handler in inbox.subscription.event_handlers:  # Fast DDS wakes them for each message
-            handler.callback_group = inbox.subscription.callback_group
-        return inbox
+        return Inbox(self.create_subscription(JointState, TOPIC, lambda _: None, qos, raw=True))
 
 
 def _polls(duration: float) -> Iterator[None]:

@@ -67,6 +67,35 @@ def test_bagpy_is_read_with_positions_in_columns_or_in_one_cell(
     assert_is_truth(read(save(header, rows)))
 
 
+def test_ros2_topic_echo_is_read_past_its_own_complaints(messages, save, read, assert_is_truth):
+    rows = [(s, ns, "", *names, *q) for s, ns, names, q in messages]
+    rows[7:7] = [["A message was lost!!!"], ["\ttotal count change:1"], ["\ttotal count: 1---"]]
+    assert_is_truth(read(save("", rows)))
+
+
+@pytest.mark.parametrize("cell", ["", "#DIV/0!", "(0.5)"])
+def test_a_spoilt_position_never_becomes_a_joint(cell, messages, save, read):
+    rows = [[s, ns, "", *names, *q] for s, ns, names, q in messages]
+    rows[9][6] = cell
+    if cell:
+        with pytest.raises(InvalidInput, match="Line 10 does not hold one position for each"):
+            read(save("", rows))
+    else:
+        assert len(read(save("", rows))[0].joint_names) == 3
+
+
+def test_a_list_of_positions_in_each_row_needs_no_names(truth, save, read):
+    wide = zip(truth.times, truth.positions.repeat(2, axis=1).tolist(), strict=True)
+    rows = [(time, f'"{pose}"', '"[1, 2, 3]"') for time, pose in wide]
+    (demo,) = read(save("timestamp,joint_positions,tool_position", rows))
+    assert (demo.positions[:, ::2] == truth.positions).all()
+
+
+def test_the_echo_of_another_message_is_refused(save, read):
+    with pytest.raises(InvalidInput, match=r"no sensor_msgs/JointState.*--joints"):
+        read(save("%time,field.data0,field.data1", [(1e9 * n, n, n) for n in range(9)]))
+
+
 def test_plotjuggler_is_read_between_the_rows_of_other_topics(truth, save, read, assert_is_truth):
     series = [f"/arm/joint_states/{joint}/position" for joint in truth.joints]
     header = ["__time", "/arm/joint_states/joint1/velocity", *series, "/tool/pose/position/x"]

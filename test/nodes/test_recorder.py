@@ -254,11 +254,11 @@ def test_start_is_refused_while_its_joints_are_not_heard(rig):
         start(client, dataset, driver(), joints=["elbow", "knee"])
 
 
-def journaled(system):
+def journaled(system, since=EPOCH):
     (file,) = Store(system.data_dir).journal_dir.glob("*.journal")
     with file.open("rb") as opened:
         parts = Journal(file, opened).read()[2]
-    return sum(int((part.stamps > EPOCH).sum()) for part in parts)
+    return sum(int((part.stamps > since).sum()) for part in parts)
 
 
 @pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGTERM])
@@ -312,3 +312,15 @@ def test_a_recording_past_its_limit_is_cut_off_and_kept_out_of_fits(system):
     assert "limit" in client.call("recorder/stop").status.message
     assert 5000 not in indices(system, "pours")[0]
     assert Store(system.data_dir).load("pours") == []
+
+
+def test_a_simulator_at_full_speed_is_recorded_in_its_own_time(system):
+    system.start("recorder")
+    system.start("simulator", robot="lwr", speed=0.0)
+    client = system.client()
+    client.call("recorder/start", dataset="fast")
+    assert client.wait(lambda: journaled(system, since=0) > 3000, 60)
+    response = client.call("recorder/stop")
+    steps = np.diff(Store(system.data_dir).load("fast")[0].times)
+    np.testing.assert_allclose(steps, np.median(steps), rtol=1e-3)
+    assert (response.gaps, response.warnings) == (0, [])

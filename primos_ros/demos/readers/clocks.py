@@ -18,6 +18,8 @@ def to_seconds(values: Array, stated: str, options: ReadOptions, notes: list[str
     Raises:
         InvalidInput: The values fit no unit, or count frames.
     """
+    if options.rate and not (stated or options.time_unit) and (np.diff(values) == 1).all():
+        return times_at_rate(len(values), options)
     unit = stated if stated in SECONDS_PER else options.time_unit or _unit_of(values)
     if unit != "s" and unit not in (stated, options.time_unit):
         notes.append(
@@ -63,12 +65,12 @@ def times_at_rate(count: int, options: ReadOptions) -> Array:
 
 
 def looks_like_clock(values: Array) -> bool:
-    """Whether a column rises as evenly as only time does."""
+    """Whether a column rises as only time does: evenly, or from a date."""
     steps = np.diff(values)
     if len(steps) < 4 or not (steps >= 0).all():
         return False
     low, high = np.quantile(steps, [0.1, 0.9])
-    return bool(0 < high < 1.5 * low)
+    return bool(0 < high < 1.5 * low or (high > 0 and values[0] > EPOCH_SECONDS[0]))
 
 
 def unnamed_joints(count: int, options: ReadOptions, notes: list[str]) -> list[str]:
@@ -82,14 +84,19 @@ def unnamed_joints(count: int, options: ReadOptions, notes: list[str]) -> list[s
 def from_bare_columns(values: Array, options: ReadOptions) -> Recording:
     """A recording from (T, columns) numbers without a header."""
     notes: list[str] = []
-    column = 0 if options.rate is None and looks_like_clock(values[:, 0]) else None
+    column = 0 if looks_like_clock(values[:, 0]) else None
     if options.time_column is not None:
         numbers = [str(number) for number in range(1, values.shape[1] + 1)]
         if str(options.time_column) not in numbers:
             raise InvalidInput(f"It has no header, so {option('time_column')} counts from 1.")
         column = numbers.index(str(options.time_column))
+    elif len(options.joints or ()) == values.shape[1]:
+        column = None
     elif column == 0:
-        notes.append("The first column rises evenly and was read as time.")
+        notes.append(
+            "The first column rises evenly and was read as time. If it is a joint, name all "
+            f"columns with {option('joints')}."
+        )
     if column is None:
         times = times_at_rate(len(values), options)
     else:

@@ -18,13 +18,14 @@ from primos_ros.demos.recording import NotARecording, Recording
 from primos_ros.errors import InvalidInput, NotFound
 
 SAMPLED_ROWS = 7
+ARM_JOINTS = 6  # so many columns that are called joints leave no doubt about the others
 _MISSPELT_NUMBER = re.compile(r"\W*\d[\d.,]*\W*[a-z]{0,3}", re.IGNORECASE)
 
 
 def read(table: Table, options: ReadOptions) -> list[Recording]:
     """The recording in a table with a header, or several if a column numbers the takes."""
     notes: list[str] = []
-    table.drop_footer(notes)
+    table.drop_remarks(notes)
     labels = [Label.parse(text) for text in table.header]
     numeric = _columns_where(table, is_number)
     clock = _time_columns(table, labels, numeric, options, notes)
@@ -46,9 +47,9 @@ def read(table: Table, options: ReadOptions) -> list[Recording]:
     positions *= [RADIANS_PER.get(labels[column].unit, 1.0) for column in columns]
     if len(numeric_clock) == 2:
         times = ticks[:, 0] + 1e-9 * ticks[:, 1]
-    elif numeric_clock and not (options.rate and (np.diff(ticks[:, 0]) == 1).all()):
+    elif numeric_clock:
         times = to_seconds(ticks[:, 0], labels[clock[0]].unit, options, notes)
-    elif clock and not numeric_clock:
+    elif clock:
         times = _calendar_times(table, clock[0])
     else:
         times = times_at_rate(len(table), options)
@@ -114,8 +115,8 @@ def _joint_columns(
     columns = [column for column in columns if not labels[column].is_commanded] or columns
     marked = [column for column in columns if labels[column].is_position]
     named = [column for column in columns if labels[column].is_joint]
-    family = max(marked, named, key=len)
-    if len(family) > 1 and 2 * len(family) >= len(columns):
+    family = [c for c in max(marked, named, key=len) if not NO_ANGLE.search(labels[c].name)]
+    if len(family) >= max(2, min(ARM_JOINTS, len(columns) / 2)):
         doubtful = [c for c in columns if c not in family and not NO_ANGLE.search(labels[c].name)]
         columns = [column for column in columns if column not in doubtful]
         if doubtful and not options.joints:

@@ -35,7 +35,7 @@ def read(table: Table, options: ReadOptions) -> list[Recording]:
     names = [series[column].get("joint", "") for column in columns]
     if not all(names):
         names = unnamed_joints(len(columns), options, notes)
-    table.drop_footer(notes)
+    table.drop_remarks(notes)
     fields = echoes.fields_of(table.header)
     stamps, received = echoes.clocks_of(table, fields, f"{topic.lower()}/", options, notes)
     return [Recording(names, table.numbers(columns), stamps, received, notes=notes)]

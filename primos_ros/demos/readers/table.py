@@ -4,8 +4,9 @@ import csv
 import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from functools import cached_property
-from itertools import pairwise
+from functools import cached_property, partial
+from itertools import compress, pairwise
+from operator import methodcaller
 from pathlib import Path
 
 import numpy as np
@@ -42,8 +43,8 @@ class Table:
     def __init__(self, path: Path, is_data: Callable[[list[str]], bool] | None = None) -> None:
         lines = read_lines(path)
         _join_broken_cells(lines)
-        self._numbers = [n for n, line in enumerate(lines, 1) if line.strip(' \t,;|"\xa0')]
-        self._lines = [lines[number - 1] for number in self._numbers]
+        self._lines, self._numbers = lines, list(range(1, len(lines) + 1))
+        self._keep([bool(line.strip(' \t,;|"\xa0')) for line in lines])
         middle = self._lines[len(self._lines) // 2 :][:9]
         self._delimiter = next(
             (mark for mark in DELIMITERS if 2 * sum(mark in line for line in middle) > len(middle)),
@@ -51,7 +52,7 @@ class Table:
         )
         if not self._delimiter:
             self._delimiter = "\t"
-            self._lines = ["\t".join(line.lstrip("#%").split()) for line in self._lines]
+            self._lines = ["\t".join(line.lstrip("#%").split()) or "#" for line in self._lines]
         counts = sorted(sum(map(is_number, self._cells(line))) for line in middle)
         enough = max(1.0, counts[len(counts) // 2] / 2) if counts else 1.0
         self.header: list[str] = []
@@ -73,16 +74,19 @@ class Table:
         """How a message refers to a row."""
         return f"Line {self._numbers[index]}"
 
-    def drop_footer(self, notes: list[str]) -> None:
-        """Remove closing remarks, totals, and a last row that was cut short."""
+    def drop_remarks(self, notes: list[str]) -> None:
+        """Remove lines of text between or after the rows, totals, and a last row cut short."""
         usual = self.row(len(self) // 2)
+        if len(usual) > 1:
+            self._keep([self._delimiter in line for line in self._lines])
         for _ in range(min(5, len(self) - 2)):
             cells = self.row(-1)
             labelled = is_number(usual[0]) and not is_number(cells[0]) and cells[0]
             if not labelled and len(cells) >= len(usual):
-                return
-            notes.append("A last line that is incomplete, or no sample, was left out.")
+                break
             del self._lines[-1], self._numbers[-1]
+        if len(self) < self._count:
+            notes.append("Lines that are no complete sample were left out.")
 
     def numbers(self, columns: Sequence[int]) -> Array:
         """(rows, columns) values, NaN where missing.
@@ -91,43 +95,70 @@ class Table:
             InvalidInput: A cell is no number, or a row's cells do not line up with the header.
         """
         width = len(self.header or self.row(0))
-        if all(line.count(self._delimiter) == width - 1 for line in self._lines):
-            with suppress(ValueError):  # the cell-by-cell route below names the cause
-                return np.loadtxt(
-                    self._lines, delimiter=self._delimiter, usecols=columns, comments=None, ndmin=2
-                )
-        values = np.empty((len(self), len(columns)))
+        with suppress(ValueError):  # the cell-by-cell route below names the cause
+            return self._plain_numbers(columns, width)
+        values = []
         for index, cells in enumerate(self.rows):
             if len(cells) <= max(columns) or any(cells[width:]):
                 raise InvalidInput(f"{self.where(index)} has {len(cells)} cells, not {width}.")
-            values[index] = [self.number(index, cells[column]) for column in columns]
-        return values
+            values.append(self.values(index, [cells[column] for column in columns]))
+        return np.array(values)
 
     def column(self, column: int) -> Array:
         """(rows,) values of a column that comes before any difference in the rows' lengths."""
-        cells = (row[column] if column < len(row) else "" for row in self.rows)
-        return np.array([self.number(index, cell) for index, cell in enumerate(cells)])
+        rows = enumerate(self.rows)
+        return np.array(
+            [self.values(n, cells[column : column + 1] or [""])[0] for n, cells in rows]
+        )
 
-    def number(self, index: int, cell: str) -> float:
-        """The value of a cell of row `index`, NaN if missing."""
-        with suppress(ValueError):
-            if "," not in self._decimal_marks:
-                return float(cell)
+    def values(self, index: int, cells: Sequence[str]) -> list[float]:
+        """The numbers in some cells of row `index`, NaN where missing."""
+        if "," not in self._decimal_marks:
+            try:
+                return [float(cell or "nan") for cell in cells]
+            except ValueError:
+                pass
         try:
-            return to_number(cell, self._decimal_marks)
+            return [to_number(cell, self._decimal_marks) for cell in cells]
         except ValueError as error:
             raise InvalidInput(f"{self.where(index)}: {error}. Correct that cell.") from None
 
+    def _plain_numbers(self, columns: Sequence[int], width: int) -> Array:
+        lines, mark = self._lines, self._delimiter
+        if mark != "," and "," in self._decimal_marks:
+            if any("." in line for line in lines):
+                raise ValueError("two decimal marks")
+            lines = [line.replace(",", ".") for line in lines]
+        read = partial(np.loadtxt, lines, delimiter=mark, comments=None, quotechar='"', ndmin=2)
+        if len(set(columns)) == width:  # then loadtxt checks the rows' lengths itself
+            values = read()
+            if values.shape == (len(lines), width):
+                return values[:, columns]
+        elif set(map(methodcaller("count", mark), lines)) == {width - 1}:
+            return read(usecols=columns)
+        raise ValueError("rows of another length")
+
     @cached_property
     def _decimal_marks(self) -> set[str]:
-        return decimal_marks(cell for cells in self.rows[:1000] for cell in cells)
+        some = self._lines[:: max(1, len(self) // 20)]
+        return decimal_marks(cell for line in some for cell in self._cells(line))
 
     def _cells(self, line: str) -> list[str]:
-        try:
-            cells = next(csv.reader([line], delimiter=self._delimiter, skipinitialspace=True), [""])
-        except csv.Error as error:
-            raise NotARecording(f"It is not a table ({error}).") from error
-        return [cell.strip().removeprefix("'") for cell in cells]  # a spreadsheet's mark for text
+        if '"' not in line:
+            cells = line.split(self._delimiter)
+        else:
+            try:
+                (cells,) = csv.reader([line], delimiter=self._delimiter, skipinitialspace=True)
+            except csv.Error as error:
+                raise NotARecording(f"It is not a table ({error}).") from error
+        if "'" in line:  # a spreadsheet's mark for text
+            return [cell.strip().removeprefix("'") for cell in cells]
+        return list(map(str.strip, cells))
+
+    def _keep(self, kept: list[bool]) -> None:
+        if not all(kept):
+            self._lines = list(compress(self._lines, kept))
+            self._numbers = list(compress(self._numbers, kept))
 
     def _find_header(self, is_data: Callable[[list[str]], bool]) -> None:
         above: list[list[str]] = []
@@ -149,13 +180,9 @@ class Table:
                 self.header = [f"{name} ({unit})" if unit else name for name, unit in pairs]
             self.header[0] = self.header[0].lstrip("# ")
         repeated = self._lines[first - 1] if worded else None
-        kept = [
-            index
-            for index, line in enumerate(self._lines[first:], first)
-            if line != repeated and line[:1] != "#"
-        ]
-        self._lines = [self._lines[index] for index in kept]
-        self._numbers = [self._numbers[index] for index in kept]
+        del self._lines[:first], self._numbers[:first]
+        self._count = len(self)
+        self._keep([line != repeated and line[0] != "#" for line in self._lines])
 
 
 def _join_broken_cells(lines: list[str]) -> None:
