@@ -18,6 +18,7 @@ DAMPING_SECONDS = 0.02  # a servo's damping over its stiffness
 
 _SERVO_RATE = 100.0  # rad/s; critically damped at the home pose
 _ROTOR_INERTIA = 0.5  # kg m², as seen through the gears
+_FARTHEST = 100.0  # rad; MuJoCo would take a huge command for zero
 _HIDDEN_GROUP = 3
 _COLOURS = {
     "table": (0.76, 0.62, 0.44, 1),
@@ -124,6 +125,7 @@ def _add_servos(spec: Any, robot: Robot) -> None:
             target=name,
             trntype=mujoco.mjtTrn.mjTRN_JOINT,
             biastype=mujoco.mjtBias.mjBIAS_AFFINE,
+            ctrlrange=(-_FARTHEST, _FARTHEST),
         )
 
 

@@ -52,6 +52,13 @@ def test_a_jump_in_the_command_is_followed_no_faster_than_the_motors_allow():
     np.testing.assert_allclose(world.velocities, 0, atol=1e-3)
 
 
+def test_a_huge_command_drives_the_joint_into_its_stop():
+    world = World(LWR)
+    world.step(LWR.home + 1e12 * np.eye(7)[6], np.zeros(7))
+    world.wait(2.0)
+    np.testing.assert_allclose(world.positions, [*LWR.home[:6], LWR.limits().upper[6]], atol=0.05)
+
+
 def test_mujoco_and_the_planner_agree_on_where_the_links_are():
     world = World(DARIAS)
     pose = DARIAS.home + np.random.default_rng(0).uniform(-0.2, 0.2, 14)
@@ -83,7 +90,7 @@ def test_an_arm_without_inertias_whose_joints_are_listed_in_another_order(tmp_pa
     (tmp_path / "bare.urdf").write_text(BARE_ARM)
     (tmp_path / "bare.yaml").write_text(
         "version: 1\nurdf: bare.urdf\narms: {arm: {controller: c, joints: [elbow, shoulder]}}\n"
-        "home: {elbow: 0.5, shoulder: 0.0}\nlimits: {acceleration: 10.0}\n"
+        "home: {elbow: 0.5, shoulder: 0.0}\nlimits: {acceleration: 10.0}\nshapes: {lower: []}\n"
     )
     world = World(Robot.load(tmp_path / "bare.yaml"))
     assert world.follow(move(["shoulder", "elbow"], [0, 0.5], [1, -0.2], 1.0)) < 0.005
