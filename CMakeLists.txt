@@ -39,7 +39,16 @@ install(DIRECTORY launch config DESTINATION share/${PROJECT_NAME})
 
 if(BUILD_TESTING)
   find_package(ament_cmake_pytest REQUIRED)
-  ament_add_pytest_test(pytest test TIMEOUT 1200 WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  # The installed nodes, with no more than rosdep installs. scripts/test runs the whole suite.
+  set(suites fitter recorder)
+  find_package(control_msgs QUIET)
+  if(control_msgs_FOUND)
+    list(APPEND suites executor_controllers)
+  endif()
+  foreach(suite ${suites})
+    ament_add_pytest_test(${suite} test/nodes/test_${suite}.py TIMEOUT 300
+      WORKING_DIRECTORY ${PROJECT_BINARY_DIR} ENV "PYTEST_ADDOPTS=-opythonpath=test")
+  endforeach()
 endif()
 
 ament_export_dependencies(rosidl_default_runtime)

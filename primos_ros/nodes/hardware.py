@@ -20,7 +20,7 @@ class Hardware:
     """Declares the parameters that describe the robot's ROS side, and connects to it."""
 
     def __init__(self, node: PrimosNode, robot: Robot) -> None:
-        self.node, self._robot, self.waits = node, robot, Waits(node)
+        self.node, self.robot, self.waits = node, robot, Waits(node)
         arms = node.names_parameter("arms", "The arms that may be moved; all if empty.")
         for arm in arms:
             if arm not in robot.arms:
@@ -93,7 +93,7 @@ class Hardware:
         """The joints whose states are required: the collision check needs every arm."""
         return [
             joint
-            for name, arm in self._robot.arms.items()
+            for name, arm in self.robot.arms.items()
             if name in self.controllers
             or not self._others_at_home
             or any(map(self.states.has_heard, arm.joint_names))

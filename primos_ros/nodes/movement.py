@@ -7,7 +7,6 @@ import numpy as np
 
 from primos_ros.demos.trajectory import Trajectory
 from primos_ros.errors import MotionFailed, NotReady
-from primos_ros.motion import Limits
 from primos_ros.motion.braking import brake
 from primos_ros.motion.progress import locate
 from primos_ros.nodes.arm_controller import GOAL_TIME, ArmController, SentGoal
@@ -29,14 +28,9 @@ class Movement:
     """Follows `trajectory` from `pose`, the measured positions that it was checked against."""
 
     def __init__(
-        self, hardware: Hardware, trajectory: Trajectory, limits: Limits, pose: Mapping[str, float]
+        self, hardware: Hardware, trajectory: Trajectory, pose: Mapping[str, float]
     ) -> None:
-        self._hardware, self._trajectory, self._limits, self._pose = (
-            hardware,
-            trajectory,
-            limits,
-            pose,
-        )
+        self._hardware, self._trajectory, self._pose = hardware, trajectory, pose
         self._duration = float(trajectory.times[-1])
         self._goals: list[SentGoal] = []
         self._start = hardware.node.now()
@@ -181,8 +175,11 @@ class Movement:
         if reached is None or reached <= 0:
             return {}
         since = self._hardware.node.now() - guide.feedback_arrival
+        # At the rated limits, whatever speed_scale is: a stop should be short.
         braking = brake(
-            self._trajectory, reached + since + self._hardware.lead(BRAKE_LEAD), self._limits
+            self._trajectory,
+            reached + since + self._hardware.lead(BRAKE_LEAD),
+            self._hardware.robot.limits(),
         )
         stamp = seconds(feedback.header.stamp) - reached
         if braking is None or stamp <= 0:

@@ -58,7 +58,7 @@ class Performer:
         self._hardware.require_ready(planner.joint_names)
         await self._wait(self.weighing.tare(), check)
         plan, pose = await self._plan(planner, request, wish)
-        movement = Movement(self._hardware, plan.trajectory, planner.limits, pose)
+        movement = Movement(self._hardware, plan.trajectory, pose)
         try:
             await self._move(movement, plan, pose, check)
         finally:
@@ -81,7 +81,7 @@ class Performer:
         pose = await self._hardware.when_passing(self._hardware.resting_pose)
         start, others = _split(planner, pose)
         plan = planner.plan_park(start, others=others)
-        movement = Movement(self._hardware, plan.trajectory, planner.limits, pose)
+        movement = Movement(self._hardware, plan.trajectory, pose)
         await self._move(movement, plan, pose, check)
 
     def record(self, request: Any, response: Any) -> None:

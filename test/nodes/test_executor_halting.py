@@ -174,5 +174,5 @@ def test_a_killed_robot_ends_the_request_and_a_restarted_one_is_used(system):
     assert rig.result(moving).status.code == Status.MOTION_FAILED
     system.start("simulator", robot="lwr", speed=0.0)  # its clock begins again at zero
     rig.await_ready()
-    rig.client.call("simulator/reset")
-    rig.client.execute([0, 0])
+    # The dead server still looks ready, so a goal may leave before the new one is discovered.
+    rig.wait(lambda: rig.client.execute([0, 0], check=False).status.code == Status.OK)
