@@ -14,6 +14,8 @@ from primos_ros.errors import InvalidInput
 
 TURN = 2 * math.pi
 NEARLY_A_TURN = 0.75 * TURN
+LEAP_RADIANS = 0.3
+LEAP_SPEED = 25.0  # rad/s
 # Grippers report metres or per cent, and motion capture's root its place in the room.
 NO_ANGLE = re.compile(r"grip|finger(?!s\d)|jaw|knuckle|^root[012]$", re.IGNORECASE)
 
@@ -54,6 +56,16 @@ def on_one_turn(demos: Sequence[Demonstration]) -> list[Demonstration]:
     return shifted
 
 
+def note_leaps(samples: Samples, notes: list[str]) -> None:
+    """Point out a step that no arm can make, as when two publishers disagree about a joint."""
+    possible = np.maximum(LEAP_RADIANS, LEAP_SPEED * np.diff(samples.times))
+    leaps = np.abs(np.diff(samples.positions, axis=0)) > possible[:, None]
+    for row, column in np.argwhere(leaps) if leaps.any() else ():
+        if not NO_ANGLE.search(joint := samples.joint_names[column]):
+            notes.append(f"{joint} leaps at {samples.times[row]:.2f} s, faster than an arm can.")
+            return
+
+
 def refuse_degrees(samples: Samples, known_units: frozenset[str]) -> None:
     """Raise InvalidInput if joints without a stated unit go further than radians do."""
     doubtful = [
@@ -64,10 +76,10 @@ def refuse_degrees(samples: Samples, known_units: frozenset[str]) -> None:
     low, high = samples.positions.min(axis=0)[doubtful], samples.positions.max(axis=0)[doubtful]
     largest = np.maximum(-low, high)
     # An endless joint may pass one turn, but few do so at once, and none goes far.
-    beyond = (largest > TURN + 0.1) & (high - low > STILL_RADIANS)
-    far = beyond & (largest > 2 * TURN)
+    beyond = largest > TURN + 0.1
+    far = (largest > 2 * TURN) & (high - low > STILL_RADIANS)
     if far.any() or beyond.sum() > max(1, len(doubtful) // 3):
-        worst = int(np.argmax(largest * beyond))
+        worst = int(np.argmax(largest * (far if far.any() else beyond)))
         raise InvalidInput(
             f"{samples.joint_names[doubtful[worst]]} reaches {largest[worst]:.1f}, which looks "
             f"like degrees. Say deg or rad with {option('angle_unit')}; if it is no joint, choose "

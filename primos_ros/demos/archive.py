@@ -26,7 +26,7 @@ def open_arrays(path: Path) -> Iterator[Mapping[str, NDArray[Any]]]:
         with path.open("rb") as file:
             loaded = np.load(file, allow_pickle=False)
             yield {"": loaded} if isinstance(loaded, np.ndarray) else loaded
-    except _DAMAGE as error:
+    except DAMAGE as error:
         raise InvalidInput(
             f"It is damaged, or holds pickled objects, which are never loaded ({error})."
         ) from error
@@ -46,7 +46,7 @@ def is_model(path: Path) -> bool:
         return False
 
 
-_DAMAGE = (
+DAMAGE = (
     AttributeError,
     BadZipFile,
     EOFError,

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from primos_ros.arrays import Array
-from primos_ros.demos.angles import refuse_degrees, to_radians, unwrap
+from primos_ros.demos.angles import note_leaps, refuse_degrees, to_radians, unwrap
 from primos_ros.demos.demonstration import Demonstration
 from primos_ros.demos.merging import STILL_RADIANS, Gap, merge
 from primos_ros.demos.options import ReadOptions, option
@@ -29,6 +29,7 @@ def clean(recording: Recording, name: str, options: ReadOptions) -> Demonstratio
     samples = merge(recording, options.joints, HOLE_SECONDS)
     if options.angle_unit is None:
         refuse_degrees(samples, recording.known_units)
+    note_leaps(samples, recording.notes)
     times, positions = samples.times, samples.positions
     for gap in samples.gaps:
         _refuse_hole(gap, options.max_gap)

@@ -36,7 +36,7 @@ def recordings_in(folder: Path, notes: list[str]) -> list[Path]:
     """
     found = []
     for path in sorted(folder.iterdir(), key=_natural):
-        if path.name.startswith((".", "~$")) or _is_outcomes(path):
+        if path.name.startswith((".", "~$")) or is_outcomes(path):
             continue
         if is_bag(path) or (path.is_file() and path.suffix.lower() in SUFFIXES):
             found.append(path)
@@ -55,12 +55,13 @@ def recordings_in(folder: Path, notes: list[str]) -> list[Path]:
 def outcomes_of(folder: Path) -> Path | None:
     """The table outcomes.csv in the folder, or FOLDER-outcomes.csv beside it."""
     folder = folder.resolve()
-    inside = sorted(path for path in folder.iterdir() if _is_outcomes(path))
+    inside = sorted(path for path in folder.iterdir() if is_outcomes(path))
     beside = [folder.parent / f"{folder.name}{mark}outcomes{end}" for mark in "-_" for end in TEXT]
     return next((path for path in [*inside, *beside] if path.is_file()), None)
 
 
-def _is_outcomes(path: Path) -> bool:
+def is_outcomes(path: Path) -> bool:
+    """Whether its name says that it is a table of outcomes."""
     named = re.fullmatch(r"([^.].*[-_ .])?outcomes", path.stem.lower()) is not None
     return named and path.suffix.lower() in TEXT
 

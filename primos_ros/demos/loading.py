@@ -67,10 +67,13 @@ def load_demonstrations(
             option that settles the question.
     """
     options = ReadOptions(topic, joints, rate, time_column, time_unit, angle_unit, max_gap, unwrap)
+    given = [Path(paths)] if isinstance(paths, str | os.PathLike) else list(map(Path, paths))
+    if outcomes is None and len(given) > 1:  # such as pours/*.csv
+        outcomes = next(filter(discovery.is_outcomes, given), None)
     table = None if outcomes is None or isinstance(outcomes, Mapping) else Path(outcomes)
     notes = Notes()
     found: list[tuple[Path, Demonstration]] = []
-    for path in [Path(paths)] if isinstance(paths, str | os.PathLike) else map(Path, paths):
+    for path in given:
         read = _read_path(path, table, options, notes)
         if split:
             read = [(file, take) for file, demo in read for take in split_takes(demo)]

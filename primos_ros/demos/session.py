@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from primos_ros.demos.angles import unwrap
+from primos_ros.demos.angles import note_leaps, unwrap
 from primos_ros.demos.demonstration import Demonstration
 from primos_ros.demos.journal import Journal
 from primos_ros.demos.merging import Gap, merge
@@ -162,6 +162,7 @@ def _assemble(parts: list[Recording], joints: list[str], outcomes: Mapping[str, 
         recording.notes.append(f"No samples of {', '.join(missing)}; it is excluded from fits.")
     unwrap(recording)
     samples = merge(recording, [joint for joint in joints if joint in heard], MIN_GAP_SECONDS)
+    note_leaps(samples, recording.notes)
     demo = Demonstration(samples.times, samples.positions, samples.joint_names, outcomes)
     longest = sorted(sorted(samples.gaps, key=lambda gap: -gap.seconds)[:20])
     warnings = [*(f"There are {gap}." for gap in longest), *dict.fromkeys(recording.notes)]

@@ -77,6 +77,11 @@ def test_several_topics_need_a_choice(tmp_path, write, read, assert_is_truth):
     assert_is_truth(read(path, topic="/measured"))
 
 
+def test_messages_without_names_are_read(truth, tmp_path, write, read, assert_is_truth):
+    truth.joints = ()
+    assert_is_truth(read(write(rosbag1.Writer(tmp_path / "p.bag")), joints=list("abc")), "abc")
+
+
 def test_a_bag_without_joint_states_is_refused(tmp_path, write, read):
     with pytest.raises(InvalidInput, match="no sensor_msgs/JointState"):
         read(write(rosbag1.Writer(tmp_path / "pour.bag"), topics=()))

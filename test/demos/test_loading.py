@@ -75,6 +75,7 @@ def test_outcomes_are_read_as_people_save_them(table, folder, save, read):
 def test_a_folders_own_outcomes_are_found_and_a_missing_one_is_not_zero(name, folder, save, read):
     save("demo,grams\npour_9,\npour_10,6", name=name)
     assert [demo.outcomes for demo in read(folder)] == [{}, {"grams": 6}]
+    assert read([*sorted(folder.glob("pour_*")), folder.parent / name])[0].outcomes == {"grams": 6}
     assert "pour_9: The table gives no outcomes" in read.notes
 
 

@@ -164,6 +164,18 @@ def test_degrees_are_converted_when_stated_and_refused_when_not(rows, save, read
     assert_is_truth(read(save(HEADER, rows), angle_unit="deg"))
 
 
+def test_degrees_show_even_when_the_large_angles_stand_still(truth, save, read):
+    rows = [(time, 90, -45, 2 * time) for time in truth.times]
+    with pytest.raises(InvalidInput, match="looks like degrees"):
+        read(save(HEADER, rows))
+
+
+def test_a_leap_that_no_arm_can_make_is_pointed_out(rows, save, read):
+    rows[40, 3] = 0
+    read(save(HEADER, rows))
+    assert "joint3 leaps at 0.78 s" in read.notes
+
+
 def test_a_gripper_in_per_cent_is_not_mistaken_for_degrees(rows, save, read):
     rows[:, 3] = 50 * rows[:, 0]
     assert read(save("time,joint1,joint2,gripper", rows))[0].positions[-1, 2] == 100

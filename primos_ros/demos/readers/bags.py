@@ -1,10 +1,12 @@
 """ROS 1 and ROS 2 bags, read without ROS."""
 
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from primos_ros.demos.options import ReadOptions
+from primos_ros.demos.readers.clocks import unnamed_joints
 from primos_ros.demos.recording import Messages, NotARecording, Recording
 from primos_ros.errors import InvalidInput, PrimosError
 from primos_ros.optional import needs
@@ -15,7 +17,7 @@ JOINT_STATE = "sensor_msgs/msg/JointState"
 def read(path: Path, options: ReadOptions) -> list[Recording]:
     """The joint states in a .bag, .db3 or .mcap file, or in a ROS 2 bag's folder."""
     try:
-        return [_messages(path, options).recording()]
+        return [_recording(path, options)]
     except PrimosError:
         raise
     except Exception as error:  # damage surfaces as the errors of SQLite, zstd, LZ4, struct ...
@@ -33,13 +35,15 @@ def typestore(*, ros1: bool) -> Any:
     return get_typestore(Stores.ROS1_NOETIC if ros1 else Stores.ROS2_JAZZY)
 
 
-def _messages(path: Path, options: ReadOptions) -> Messages:
+def _recording(path: Path, options: ReadOptions) -> Recording:
     ros1 = path.is_file() and path.suffix.lower() == ".bag"
     types = typestore(ros1=ros1)
     from rosbags import rosbag1, rosbag2
 
     deserialize = types.deserialize_ros1 if ros1 else types.deserialize_cdr
     messages = Messages()
+    notes: list[str] = []
+    unnamed = cache(lambda count: unnamed_joints(count, options, notes) if count else [])
     reader: Any = rosbag1.Reader(path) if ros1 else rosbag2.Reader(path)
     with reader:
         filled = [connection for connection in reader.connections if connection.msgcount]
@@ -52,5 +56,6 @@ def _messages(path: Path, options: ReadOptions) -> Messages:
         for _, nanoseconds, data in reader.messages(chosen):
             message = deserialize(data, JOINT_STATE)
             stamp = message.header.stamp.sec + 1e-9 * message.header.stamp.nanosec
-            messages.add(message.name, message.position.tolist(), stamp, 1e-9 * nanoseconds)
-    return messages
+            names = message.name or unnamed(len(message.position))
+            messages.add(names, message.position.tolist(), stamp, 1e-9 * nanoseconds)
+    return replace(messages.recording(), notes=notes)

@@ -37,10 +37,10 @@ def _unit_of(values: Array) -> str:
     for unit, seconds in SECONDS_PER.items():
         if EPOCH_SECONDS[0] < size * seconds < EPOCH_SECONDS[1] and step * seconds <= 1:
             return unit
-    if step < 1 - 1e-6 and (step < 0.5 or len(values) < 500):
+    if step < 1 - 1e-6 and (step <= STEP_SECONDS[1] or len(values) < 1000):
         return "s"
     for unit, seconds in SECONDS_PER.items():
-        fits = STEP_SECONDS[0] < step * seconds <= STEP_SECONDS[1]
+        fits = step > 0.9 and STEP_SECONDS[0] < step * seconds <= STEP_SECONDS[1]
         if fits and np.ptp(values) * seconds >= MIN_SECONDS and not (steps == 1).all():
             return unit
     raise InvalidInput(
