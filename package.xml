@@ -14,6 +14,7 @@
   <depend>builtin_interfaces</depend>
   <depend>trajectory_msgs</depend>
 
+  <exec_depend>ament_index_python</exec_depend>
   <exec_depend>control_msgs</exec_depend>
   <exec_depend>diagnostic_msgs</exec_depend>
   <exec_depend>geometry_msgs</exec_depend>
@@ -32,9 +33,30 @@
   <exec_depend>visualization_msgs</exec_depend>
   <exec_depend>xacro</exec_depend>
 
+  <!-- The launch files -->
+  <exec_depend>controller_manager</exec_depend>
+  <exec_depend>controller_manager_msgs</exec_depend>
+  <exec_depend>gz_ros2_control</exec_depend>
+  <exec_depend>gz_sim_vendor</exec_depend>
+  <exec_depend>gz_tools_vendor</exec_depend>
+  <exec_depend>hardware_interface</exec_depend>
+  <exec_depend>joint_state_broadcaster</exec_depend>
+  <exec_depend>joint_trajectory_controller</exec_depend>
+  <exec_depend>launch</exec_depend>
+  <exec_depend>launch_ros</exec_depend>
+  <exec_depend>robot_state_publisher</exec_depend>
+  <exec_depend>ros2launch</exec_depend>
+  <exec_depend>ros_gz_bridge</exec_depend>
+  <exec_depend>ros_gz_sim</exec_depend>
+  <exec_depend>rviz2</exec_depend>
+  <exec_depend>rviz_default_plugins</exec_depend>
+
   <test_depend>ament_cmake_pytest</test_depend>
+  <test_depend>forward_command_controller</test_depend>
   <test_depend>python3-hypothesis</test_depend>
   <test_depend>python3-pytest-timeout</test_depend>
+  <test_depend>ros2run</test_depend>
+  <test_depend>ros2service</test_depend>
 
   <member_of_group>rosidl_interface_packages</member_of_group>
 

@@ -1,0 +1,81 @@
+"""Gazebo Harmonic on the standard ros2_control stack, with recorder, fitter and executor."""
+
+import os
+import uuid
+
+from ament_index_python import get_package_prefix
+from launch.actions import ExecuteProcess, Shutdown
+
+from primos_ros.motion import Robot
+from primos_ros.nodes.bringup import gazebo_models as models
+from primos_ros.nodes.bringup.actions import describe, must_run, must_succeed, scratch_file
+from primos_ros.nodes.bringup.arguments import DISCOVERY_RANGE, SHARED, SIMULATED, robot_source
+from primos_ros.nodes.bringup.elements import as_text
+
+ARGUMENTS = SHARED | {
+    "gui": ("false", "Open Gazebo's window."),
+    "speed": ("1.0", "Multiple of real time, as far as the computer keeps up."),
+    "seed": ("0", "Seeds the packing of the pearls."),
+    "partition": ("", "GZ_PARTITION, for gz tools of your own; a fresh one if empty."),
+    "discovery_range": DISCOVERY_RANGE,
+}
+
+
+def gazebo(launch, robot):
+    """Server and window as processes of their own: started by one `gz sim`, they outlive Ctrl-C."""
+    plugins = [
+        os.path.join(get_package_prefix("gz_ros2_control"), "lib"),
+        os.environ.get("GZ_SIM_SYSTEM_PLUGIN_PATH", ""),
+    ]
+    world = scratch_file("world.sdf", as_text(models.world(robot, launch.number("speed"))))
+    processes = [
+        ExecuteProcess(
+            cmd=["gz", "sim", "-s", "-r", "--physics-engine", models.PHYSICS_ENGINE, world],
+            additional_env={"GZ_SIM_SYSTEM_PLUGIN_PATH": os.pathsep.join(filter(None, plugins))},
+            name="gazebo",
+            output="screen",
+            on_exit=must_run,
+        )
+    ]
+    if launch.flag("gui"):
+        window = ["gz", "sim", "-g"]
+        processes.append(ExecuteProcess(cmd=window, name="window", on_exit=Shutdown()))
+    return processes
+
+
+def build(launch):
+    source = robot_source(launch["robot"])
+    robot = Robot.load(source)
+    control = models.gazebo_control(robot)
+    launch.keep_apart(arm.controller for arm in control.arms.values())
+    launch.clock = "clock"
+    os.environ["GZ_PARTITION"] = launch["partition"] or f"primos_{uuid.uuid4().hex}"
+    os.environ.setdefault("GZ_IP", "127.0.0.1")
+
+    controllers = scratch_file("controllers.yaml", control.parameters())
+    description = models.gazebo_description(control, controllers, launch.namespace)
+    bridged = [
+        "/clock@rosgraph_msgs/msg/Clock[gz.msgs.Clock",
+        f"{models.WRENCH_TOPIC}@geometry_msgs/msg/WrenchStamped[gz.msgs.Wrench",
+    ]
+    spawn = ["-world", models.WORLD, "-topic", "robot_description", "-name", "robot"]
+    simulator = {"robot": source, "seed": launch.number("seed", int)}
+    return [
+        launch.primos_nodes(require_measured_scene=False),
+        *gazebo(launch, robot),
+        launch.state_publisher(as_text(description)),
+        launch.node("ros_gz_sim", "create", arguments=spawn, on_exit=must_succeed),
+        launch.node(
+            "ros_gz_bridge",
+            "parameter_bridge",
+            arguments=bridged,
+            remappings=[(models.WRENCH_TOPIC, "simulator/wrench")],
+            on_exit=must_run,
+        ),
+        *launch.spawners(control, controllers),
+        launch.node("primos_ros", "gazebo", simulator, on_exit=must_run),
+    ]
+
+
+def generate_launch_description():
+    return describe(ARGUMENTS, build, SIMULATED)

@@ -1,0 +1,143 @@
+"""The launch actions that the launch files share."""
+
+import atexit
+import os
+import shutil
+import tempfile
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+import yaml
+from ament_index_python import get_package_share_path
+from launch.actions import DeclareLaunchArgument, IncludeLaunchDescription, OpaqueFunction
+from launch.launch_description_sources import PythonLaunchDescriptionSource
+from launch_ros.actions import Node
+
+from launch import LaunchContext, LaunchDescription
+from primos_ros.errors import InvalidInput, NotReady
+from primos_ros.nodes.bringup.company import refuse_other_robot
+from primos_ros.nodes.bringup.control import BROADCASTER, Control
+
+SHARE = get_package_share_path("primos_ros")
+OWN_TRANSFORMS = [("/tf", "tf"), ("/tf_static", "tf_static")]  # one tree for each namespace
+SPAWN_SECONDS = "120"  # the default waits are too short for a Gazebo on a busy computer
+
+
+class Launch:
+    """One launch file's argument values, and the actions that depend on them."""
+
+    def __init__(self, context: LaunchContext, names: Iterable[str]) -> None:
+        self.values: dict[str, str] = {name: context.launch_configurations[name] for name in names}
+        self.namespace = "/" + self["namespace"].strip("/")
+        self.clock = ""  # the topic of simulated time, if there is one
+
+    def __getitem__(self, name: str) -> str:
+        return self.values[name]
+
+    def flag(self, name: str) -> bool:
+        """An argument that is true or false."""
+        return self[name].lower() == "true"
+
+    def number(self, name: str, kind: type = float) -> Any:
+        """An argument as a float or int. Raises InvalidInput if it is none."""
+        try:
+            return kind(self[name])
+        except ValueError:
+            raise InvalidInput(f"{name}:={self[name]} is not a valid {kind.__name__}.") from None
+
+    def node(
+        self,
+        package: str,
+        executable: str,
+        *parameters: Mapping[str, Any] | str,
+        remappings: Iterable[tuple[str, str]] = (),
+        **options: Any,
+    ) -> Node:
+        """A node in our namespace and on our clock. Of two `parameters`, the later wins."""
+        return Node(
+            package=package,
+            executable=executable,
+            namespace=self.namespace,
+            parameters=[{"use_sim_time": bool(self.clock)}, *parameters],
+            remappings=[*remappings, ("/clock", self.clock)] if self.clock else list(remappings),
+            output="screen",
+            **options,
+        )
+
+    def keep_apart(self, controllers: Iterable[str]) -> None:
+        """Make sure that goals for these stand-in controllers cannot reach a real robot."""
+        os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = self["discovery_range"]
+        refuse_other_robot(self.namespace, controllers)
+
+    def primos_nodes(self, **arguments: object) -> IncludeLaunchDescription:
+        """nodes.launch.py, which sees our own arguments too."""
+        source = PythonLaunchDescriptionSource(str(SHARE / "launch" / "nodes.launch.py"))
+        texts = {"clock": self.clock, **{key: str(value) for key, value in arguments.items()}}
+        return IncludeLaunchDescription(source, launch_arguments=texts.items())
+
+    def state_publisher(self, urdf: str) -> Node:
+        """robot_state_publisher, from whose topic ros2_control and RViz read the description."""
+        name = "robot_state_publisher"
+        return self.node(name, name, {"robot_description": urdf}, remappings=OWN_TRANSFORMS)
+
+    def spawners(self, control: Control, parameter_file: str) -> list[Node]:
+        """Activate the broadcaster and trajectory controllers; load the teaching ones inactive."""
+        arms = control.arms.values()
+        teaching = [arm.teaching_controller for arm in arms if arm.teaching_controller]
+        groups = [[BROADCASTER, *(arm.controller for arm in arms)]]
+        groups += [[*teaching, "--inactive"]] if teaching else []
+        options = ["--param-file", parameter_file]
+        for wait in ("controller-manager", "switch", "service-call"):
+            options += [f"--{wait}-timeout", SPAWN_SECONDS]
+        return [
+            Node(
+                package="controller_manager",
+                executable="spawner",
+                namespace=self.namespace,
+                arguments=[*group, *options],
+                output="screen",
+                on_exit=must_succeed,
+            )
+            for group in groups
+        ]
+
+
+def describe(
+    arguments: Mapping[str, tuple[str, str]],
+    build: Callable[[Launch], list[Any]],
+    defaults: Mapping[str, str] | None = None,
+) -> LaunchDescription:
+    """Declare `arguments`, each (default, description), then run the actions that `build` gives."""
+    declarations = [
+        DeclareLaunchArgument(
+            name,
+            default_value=(defaults or {}).get(name, default),
+            description=description,
+            choices=["true", "false", "True", "False"] if default in ("true", "false") else None,
+        )
+        for name, (default, description) in arguments.items()
+    ]
+    actions = OpaqueFunction(function=lambda context: build(Launch(context, arguments)))
+    return LaunchDescription([*declarations, actions])
+
+
+def scratch_file(name: str, content: str | Mapping[str, Any]) -> str:
+    """The path of a text or YAML file that lasts as long as the launch."""
+    folder = tempfile.mkdtemp(prefix="primos_")
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    path = Path(folder, name)
+    path.write_text(content if isinstance(content, str) else yaml.safe_dump(content), "utf-8")
+    return str(path)
+
+
+def must_run(event: Any, context: LaunchContext) -> None:
+    """As `on_exit`: end the launch, with a failing status, if the process ends before it."""
+    if not context.is_shutdown:
+        raise NotReady(f"{event.process_name} ended with status {event.returncode}; see above.")
+
+
+def must_succeed(event: Any, context: LaunchContext) -> None:
+    """As `must_run`, for a process that is meant to end."""
+    if event.returncode:
+        must_run(event, context)

@@ -1,0 +1,159 @@
+"""The robot, its scene and the pearls as Gazebo reads them. Nothing is downloaded."""
+
+from collections.abc import Iterable
+from xml.etree.ElementTree import Element
+
+import numpy as np
+
+from primos_ros.arrays import Array
+from primos_ros.motion import Robot
+from primos_ros.motion.scene import Scene
+from primos_ros.motion.shapes import Shape, make_pose, rpy_of
+from primos_ros.motion.urdf import links_of
+from primos_ros.nodes.bringup.control import Control
+from primos_ros.nodes.bringup.elements import tag, words
+from primos_ros.nodes.bringup.lab import Lab, LabArm
+from primos_ros.sim import props
+
+WORLD = "primos"
+SCENE = "scene"
+WRENCH_TOPIC = "/scale_wrench"  # in Gazebo's own transport, which has a partition for each run
+STEP_RATE = 250  # Hz, of physics and controllers alike
+GRAVITY = 9.81
+BOWL_MASS = 0.2
+# DART, the default, takes ten times as long over the pearls.
+PHYSICS_ENGINE = "gz-physics-bullet-featherstone-plugin"
+_GROUND = Shape("ground", "box", np.array([40.0, 40.0, 1.0]), make_pose((0, 0, -0.5)))
+
+
+def gazebo_control(robot: Robot) -> Control:
+    """Every arm on gz_ros2_control. A lab's names and drivers do not apply."""
+    arms = {name: LabArm(arm.controller) for name, arm in robot.arms.items()}
+    lab = Lab(robot, arms, update_rate=STEP_RATE)
+    return Control(lab, "gz_ros2_control/GazeboSimSystem", tuple(arms))
+
+
+def gazebo_description(control: Control, parameter_file: str, namespace: str) -> Element:
+    """The URDF with the plugin that hosts the controller manager, and with an open cup."""
+    description = control.description()
+    plugin = tag(
+        "plugin",
+        tag("parameters", parameter_file),
+        tag("position_proportional_gain", 1.0),  # the default, 0.1, lags by ten steps
+        tag("ros", tag("namespace", namespace), tag("remapping", "/clock:=clock")),
+        filename="gz_ros2_control-system",
+        name="gz_ros2_control::GazeboSimROS2ControlPlugin",
+    )
+    description.append(tag("gazebo", plugin))
+    if (cup := control.lab.robot.cup) is not None:
+        link = links_of(description)[cup.link]
+        glass = tag("material", tag("color", rgba="0.6 0.8 1 0.5"), name="cup")
+        for shape in props.cup_shapes(cup):
+            pose = cup.pose @ shape.pose
+            origin = tag("origin", xyz=words(pose[:3, 3]), rpy=words(rpy_of(pose)))
+            solid = tag("geometry", tag(shape.kind, **_dimensions(shape)))
+            link.extend([tag("collision", origin, solid), tag("visual", origin, solid, glass)])
+    return description
+
+
+def pearl_centres(robot: Robot, q: Array, random: np.random.Generator) -> dict[str, Array]:
+    """Each pearl's model, and its place in the cup at the pose q; none without cup and bowl."""
+    if robot.cup is None or robot.scene.bowl is None:
+        return {}
+    cup = robot.kinematics.cup_pose(q)
+    centres = props.packing(robot.cup, random) @ cup[:3, :3].T + cup[:3, 3]
+    return {f"pearl_{index}": centre for index, centre in enumerate(centres)}
+
+
+def world(robot: Robot, speed: float) -> Element:
+    """The world before robot and scene are spawned; the pearls wait in a row on the ground."""
+    systems = {
+        "physics": "Physics",
+        "user-commands": "UserCommands",
+        "scene-broadcaster": "SceneBroadcaster",
+        "forcetorque": "ForceTorque",
+    }
+    content = [
+        tag(
+            "physics",
+            tag("max_step_size", 1 / STEP_RATE),
+            tag("real_time_factor", speed),
+            name="physics",
+            type="ignored",
+        ),
+        tag("gravity", words(0, 0, -GRAVITY)),
+        tag("light", tag("direction", "-0.5 0.2 -0.9"), type="directional", name="sun"),
+    ]
+    for file, name in systems.items():
+        content.append(
+            tag("plugin", filename=f"gz-sim-{file}-system", name=f"gz::sim::systems::{name}")
+        )
+    if pearls := pearl_centres(robot, robot.home, np.random.default_rng(0)):
+        ground = tag("link", *_solids([_GROUND], "0.8 0.8 0.8 1"), name="link")
+        content.append(tag("model", tag("static", "true"), ground, name="ground"))
+        content += [_pearl(name, index) for index, name in enumerate(pearls)]
+    return tag("sdf", tag("world", *content, name=WORLD), version="1.9")
+
+
+def scene_model(scene: Scene) -> Element:
+    """Table and boxes, and the bowl on a joint whose force sensor is the scale."""
+    solids = [shape for shape in (scene.table, *scene.boxes) if shape is not None]
+    furniture = _solids(solids, "0.6 0.45 0.3 1")
+    parts = [tag("link", *furniture, name="furniture"), _fixed("world", "furniture")]
+    if scene.bowl is not None:
+        sensor = tag(
+            "sensor",
+            tag("topic", WRENCH_TOPIC),
+            tag("update_rate", 50),
+            tag("force_torque", tag("frame", "child"), tag("measure_direction", "parent_to_child")),
+            name="scale",
+            type="force_torque",
+        )
+        walls = _solids(scene.bowl.solids, "0.9 0.9 0.95 1")
+        bowl = tag("link", _inertial(BOWL_MASS, scene.bowl.radius), *walls, name="bowl")
+        parts += [bowl, _fixed("furniture", "bowl", sensor)]
+    return tag("sdf", tag("model", *parts, name=SCENE), version="1.9")
+
+
+def _pearl(name: str, index: int) -> Element:
+    radius = props.PEARL_RADIUS
+    sphere = Shape(name, "sphere", np.full(3, 2 * radius), np.eye(4))
+    collision, visual = _solids([sphere], "0.9 0.2 0.3 1")
+    friction = tag("bullet", tag("friction", props.PEARL_FRICTION))
+    collision.append(tag("surface", tag("friction", friction)))
+    link = tag("link", _inertial(props.PEARL_GRAMS / 1000, radius), collision, visual, name="link")
+    return tag("model", _pose(make_pose((-5, 3 * radius * index, radius))), link, name=name)
+
+
+def _solids(shapes: Iterable[Shape], rgba: str) -> list[Element]:
+    elements = []
+    colour = tag("material", tag("ambient", rgba), tag("diffuse", rgba))
+    for index, shape in enumerate(shapes):
+        dimensions = (tag(key, value) for key, value in _dimensions(shape).items())
+        placed = _pose(shape.pose), tag("geometry", tag(shape.kind, *dimensions))
+        elements.append(tag("collision", *placed, name=f"collision_{index}"))
+        elements.append(tag("visual", *placed, colour, name=f"visual_{index}"))
+    return elements
+
+
+def _dimensions(shape: Shape) -> dict[str, str]:
+    """By the names that URDF and SDF share."""
+    if shape.kind == "box":
+        return {"size": words(shape.size)}
+    radius = {"radius": words(shape.size[0] / 2)}
+    return radius if shape.kind == "sphere" else radius | {"length": words(shape.size[2])}
+
+
+def _fixed(parent: str, child: str, *content: Element) -> Element:
+    ends = tag("parent", parent), tag("child", child)
+    return tag("joint", *ends, *content, name=f"{child}_joint", type="fixed")
+
+
+def _inertial(mass: float, radius: float) -> Element:
+    """Of a solid sphere."""
+    moments = (tag(axis, 0.4 * mass * radius**2) for axis in ("ixx", "iyy", "izz"))
+    return tag("inertial", tag("mass", mass), tag("inertia", *moments))
+
+
+def _pose(pose: Array) -> Element:
+    return tag("pose", words(pose[:3, 3], rpy_of(pose)))

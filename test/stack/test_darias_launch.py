@@ -1,0 +1,231 @@
+"""darias.launch.py and the executor on the real controller manager, with mock hardware."""
+
+import numpy as np
+import pytest
+from rcl_interfaces.srv import SetParameters
+from rclpy.parameter import Parameter
+from std_msgs.msg import Float64MultiArray
+from support.launching import CONTROL, NO_SCENE, Launched, require, write_yaml
+from support.rig import Rig
+from support.stack_checks import (
+    DARIAS,
+    LEFT,
+    REACH,
+    RIGHT,
+    RigOn,
+    both_arms_move_together,
+    interrupt,
+    record_fit_execute,
+    use_swings,
+    velocity_step,
+)
+
+from primos_ros.errors import NotReady, Stopped
+from primos_ros.nodes.doctor_controllers import ask
+from primos_ros.nodes.hand_guiding import JUMP_PARAMETER
+from primos_ros.nodes.inbox import Inbox
+from primos_ros.nodes.messages import seconds
+
+pytestmark = [pytest.mark.ros_stack, pytest.mark.timeout(600)]
+
+HOME, WRIST = DARIAS.home[:7], np.eye(7)[6]
+# In place of gravity compensation, a controller through which the test is the hand. As on a real
+# arm, the joints move while the last position command stays what it was.
+GUIDED = {
+    "hardware_parameters": {"calculate_dynamics": True},
+    "teaching_controller": "hand",
+    "teaching_type": "forward_command_controller/ForwardCommandController",
+    "teaching_parameters": {"interface_name": "velocity"},
+}
+LAB = {
+    "update_rate": 100,
+    "command_interfaces": ["position", "velocity"],
+    "arms": {"right": GUIDED},
+}
+
+
+@pytest.fixture(scope="module")
+def lab(tmp_path_factory):
+    """Both arms through hardware_plugin:=, in the namespace `lab`."""
+    require((*CONTROL, "forward_command_controller"))
+    folder = tmp_path_factory.mktemp("lab")
+    robot = write_yaml(folder / "robot.yaml", NO_SCENE | {"ros": LAB})
+    plugin = "mock_components/GenericSystem"
+    with Launched(
+        folder, "darias", robot=robot, hardware_plugin=plugin, namespace="lab"
+    ) as launched:
+        yield Rig(launched.ready())
+
+
+@pytest.fixture
+def rig(lab):
+    yield lab
+    lab.client.call("executor/teach", enable=False)
+    use_swings(lab, "both", RIGHT + LEFT, DARIAS.home, np.r_[REACH, -REACH])
+    lab.client.call("executor/park")
+
+
+def test_by_default_nothing_moves_and_a_drawn_scene_keeps_it_stopped(tmp_path):
+    require(CONTROL)
+    with Launched(tmp_path, "darias", use_mock_hardware="true") as launched:
+        assert launched.verdict() == "not ready"
+        assert "Table, bowl and cup are a drawing's" in launched.output()
+        rig = Rig(launched)
+        state = rig.client.call("executor/describe")
+        assert (state.stopped, state.speed_scale) == (True, 0.5)
+        with pytest.raises(NotReady, match="Measure yours"):
+            rig.client.call("executor/resume")
+        rig.watch(0.3)
+        assert np.abs(rig.track(RIGHT + LEFT)[1] - DARIAS.home).max() < 1e-9
+        assert launched.interrupt() == 0
+        assert not launched.survivors()
+
+
+def test_one_mock_arm_under_its_drivers_joint_names_records_fits_and_executes(tmp_path):
+    require(CONTROL)
+    names = [f"lwr_{axis}_joint" for axis in ("a1", "a2", "e1", "a3", "a4", "a5", "a6")]
+    settings = {"joint_names": dict(zip(LEFT, names, strict=True)), "ros": {"update_rate": 100}}
+    robot = write_yaml(tmp_path / "robot.yaml", NO_SCENE | settings)
+    with Launched(tmp_path, "darias", robot=robot, use_mock_hardware="true", arms="left") as mock:
+        rig = Rig(mock.ready())
+        record_fit_execute(rig, "left_arm_controller", names, DARIAS.home[7:], -REACH)
+        assert "right_arm_controller" not in mock.output()
+
+
+def test_it_attaches_to_running_controllers_by_the_names_in_one_yaml(rig, tmp_path):
+    names = {
+        "joint_states": "/lab/joint_states",
+        "controller_manager": "/lab/controller_manager",
+        "arms": {
+            "right": {"controller": "/lab/right_arm_controller", "teaching_controller": "/lab/hand"}
+        },
+    }
+    robot = write_yaml(tmp_path / "robot.yaml", NO_SCENE | {"ros": names})
+    with Launched(tmp_path, "darias", beside=rig.system, robot=robot, arms="right") as attached:
+        ours = RigOn(attached.ready(), "/lab/joint_states")
+        assert "ros2_control_node" not in attached.output()
+        ours.client.call("executor/teach", enable=True)
+        ours.client.call("executor/teach", enable=False)
+        record_fit_execute(ours, "/lab/right_arm_controller", RIGHT, HOME, REACH)
+
+
+def test_a_rehearsal_beside_the_live_robot_is_refused(lab, tmp_path):
+    arguments = {"use_mock_hardware": "true", "namespace": "lab"}
+    with Launched(tmp_path, "darias", beside=lab.system, **arguments) as rehearsal:
+        assert rehearsal.process.wait(60) == 1
+        assert "would move too" in rehearsal.output()
+
+
+def test_both_arms_move_together(rig):
+    both_arms_move_together(rig)
+
+
+def commanded(rig):
+    """A function that gives the times, positions and velocities commanded of the right arm."""
+    from control_msgs.msg import JointTrajectoryControllerState as State
+
+    inbox = Inbox.open(rig.client.node, State, "right_arm_controller/controller_state", 20_000)
+    states = []
+
+    def so_far():
+        states.extend(inbox.drain())
+        return (
+            np.array([seconds(state.header.stamp) for state in states]),
+            np.array([state.reference.positions for state in states]),
+            np.array([state.reference.velocities or 0 * HOME for state in states]),
+        )
+
+    rig.wait(lambda: len(so_far()[0]))
+    return so_far
+
+
+def assert_braked(rig, so_far):
+    rig.assert_still(RIGHT)
+    times, positions, velocities = so_far()
+    assert velocity_step(times, velocities) < 0.03
+    travelled = np.diff(times)[:, None] * (velocities[1:] + velocities[:-1]) / 2
+    assert np.abs(np.diff(positions, axis=0) - travelled).max() < 0.005  # and no jump
+    assert 0.05 < positions[-1, 6] - HOME[6] < 1.3  # well before the turn at 1.5
+
+
+@pytest.mark.parametrize("how", ["cancel", "stop"])
+def test_an_interruption_brakes_without_a_velocity_step(rig, how):
+    use_swings(rig, "wrist", RIGHT, HOME, 1.5 * WRIST, duration=4.0)
+    so_far = commanded(rig)
+    interrupt(rig, how, lambda: so_far()[2][-1, 6] > 0.8)
+    assert_braked(rig, so_far)
+
+
+def test_ctrl_c_of_an_attached_launch_brakes_the_arm(rig, tmp_path):
+    names = {
+        "joint_states": "/lab/joint_states",
+        "arms": {"right": {"controller": "/lab/right_arm_controller"}},
+    }
+    robot = write_yaml(tmp_path / "robot.yaml", NO_SCENE | {"ros": names})
+    with Launched(tmp_path, "darias", beside=rig.system, robot=robot, arms="right") as attached:
+        ours, so_far = Rig(attached.ready()), commanded(rig)
+        use_swings(ours, "wrist", RIGHT, HOME, 1.5 * WRIST, duration=4.0)
+        ours.client.send("executor/execute", alpha=[0.0, 0.0])
+        rig.wait(lambda: so_far()[2][-1, 6] > 0.8)
+        assert attached.interrupt() == 0
+    assert_braked(rig, so_far)
+
+
+def guide_by_hand(rig):
+    """Turn the wrist by some 0.3 rad, let go, and return the pose."""
+    hand = rig.client.node.create_publisher(Float64MultiArray, "hand/commands", 1)
+    rig.wait(hand.get_subscription_count)
+
+    def push(speed):
+        hand.publish(Float64MultiArray(data=(speed * WRIST).tolist()))
+        rig.forget()
+        rig.watch(0.1)
+        return rig.track(RIGHT)[1]
+
+    rig.wait(lambda: push(0.5)[-1, 6] > HOME[6] + 0.3)
+    rig.wait(lambda: np.ptp(push(0.0)[:, 6]) == 0)
+    return rig.track(RIGHT)[1][-1]
+
+
+def test_after_hand_guiding_the_arm_stays_where_it_was_left(rig):
+    use_swings(rig, "right", RIGHT, HOME, REACH)
+    rig.client.execute([0.0, 0.0])
+    rig.client.call("executor/teach", enable=True)
+    left_at = guide_by_hand(rig)
+    for service in ("executor/resume", "executor/park"):
+        with pytest.raises(Stopped, match="hand-guided"):
+            rig.client.call(service)
+    rig.forget()
+    rig.client.call("executor/teach", enable=False)
+    rig.watch(0.5)
+    assert np.abs(rig.track(RIGHT)[1] - left_at).max() < 1e-6
+    assert rig.client.call("executor/describe").stopped
+    rig.client.call("executor/resume")
+    rig.client.execute([0.0, 0.0])
+
+
+def test_hand_guiding_is_refused_with_a_controller_that_would_jump_back(rig):
+    from controller_manager_msgs.srv import SwitchController
+
+    def set_jump(value):
+        request = {"parameters": [Parameter(JUMP_PARAMETER, value=value).to_parameter_msg()]}
+        answer = ask(rig.client, SetParameters, "right_arm_controller/set_parameters", **request)
+        assert answer.results[0].successful
+
+    def switch(on, off):
+        names = {"activate_controllers": [on], "deactivate_controllers": [off]}
+        service = "controller_manager/switch_controller"
+        assert ask(rig.client, SwitchController, service, strictness=2, **names).ok
+
+    set_jump(True)
+    try:
+        with pytest.raises(NotReady, match="could jump back"):
+            rig.client.call("executor/teach", enable=True)
+        # Switched past the executor it does jump, so the test above could fail.
+        switch("hand", "right_arm_controller")
+        left_at = guide_by_hand(rig)
+        switch("right_arm_controller", "hand")
+        rig.watch(0.3)
+        assert left_at[6] - rig.track(RIGHT)[1][-1, 6] > 0.25
+    finally:
+        set_jump(False)

@@ -1,0 +1,95 @@
+"""sim.launch.py and nodes.launch.py under the real `ros2 launch`."""
+
+import re
+import subprocess
+from pathlib import Path
+
+import pytest
+from support.launching import LAUNCH, Launched, require
+from support.lwr import JOINTS, LWR, REACH
+from support.rig import Rig
+from support.stack_checks import DARIAS, RigOn, record_fit_execute
+
+from primos_ros.demos.store import Store
+from primos_ros.model import PriMo
+from primos_ros.sim.teacher import teach
+
+pytestmark = [pytest.mark.ros_stack, pytest.mark.timeout(600)]
+
+
+@pytest.fixture(autouse=True)
+def _stack():
+    require(LAUNCH)
+
+
+def test_record_fit_and_execute_then_ctrl_c_leaves_no_process(tmp_path):
+    with Launched(tmp_path, "sim", robot="lwr") as launched:
+        record_fit_execute(Rig(launched.ready()), "arm_controller", JOINTS, LWR.home, REACH)
+        assert launched.interrupt() == 0
+        assert not launched.survivors()
+
+
+def test_a_model_given_at_launch_pours(tmp_path):
+    PriMo.fit(teach(DARIAS, 8), n_components=3).save(Store(tmp_path / "data").model_path("007"))
+    with Launched(tmp_path, "sim", model="007", speed=0, namespace="one/two") as launched:
+        assert "8 demonstrations" in launched.ready().output()
+        (grams,) = launched.client().execute(target={"grams": 100}).rollout.outcomes
+        assert 50 < grams.value < 150
+
+
+def test_the_shared_launch_attaches_to_a_controller_by_name(tmp_path):
+    names = {
+        "controllers": "/arm/arm_controller",
+        "joint_states": "/arm/joint_states",
+        "clock": "/arm/clock",
+    }
+    with (
+        Launched(tmp_path / "arm", "sim", robot="lwr", namespace="arm") as arm,
+        Launched(
+            tmp_path / "ours",
+            "nodes",
+            beside=arm,
+            robot="lwr",
+            require_measured_scene=False,
+            **names,
+        ) as ours,
+    ):
+        rig = RigOn(ours.ready(), "/arm/joint_states")
+        assert rig.client.call("executor/describe").stopped
+        record_fit_execute(rig, "/arm/arm_controller", JOINTS, LWR.home, REACH)
+
+
+def test_a_second_run_under_the_same_names_is_refused(tmp_path):
+    with Launched(tmp_path / "first", "sim", robot="lwr") as first:
+        first.ready()
+        for file, message in [("sim", "would move too"), ("nodes", "already runs")]:
+            with Launched(tmp_path / file, file, beside=first, robot="lwr") as second:
+                assert second.process.wait(60) == 1
+                assert message in second.output()
+                assert "process started" not in second.output()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"robot": "nao"}, "There is no robot named 'nao'"),
+        ({"arms": "third"}, "There is no arm named 'third'"),
+        ({"speed": "fast"}, "speed:=fast is not a valid float"),
+        ({"model": "absent"}, "There is no model named 'absent'"),
+    ],
+)
+def test_a_wrong_argument_ends_the_launch_with_its_cause(tmp_path, arguments, message):
+    with Launched(tmp_path, "sim", **arguments) as launched:
+        assert launched.process.wait(120) == 1
+        assert message in launched.output()
+        assert not launched.survivors()
+
+
+@pytest.mark.parametrize(
+    "file", sorted(Path(__file__).parents[2].glob("launch/*.py")), ids=lambda file: file.name
+)
+def test_every_argument_has_a_description(file):
+    command = ["ros2", "launch", "primos_ros", file.name, "--show-args"]
+    shown = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    assert len(re.findall(r"^    '\w+':$", shown, re.MULTILINE)) >= 10
+    assert "no description given" not in shown

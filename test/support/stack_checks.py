@@ -1,0 +1,89 @@
+"""What has to work alike behind every launch file."""
+
+import numpy as np
+from control_msgs.action import FollowJointTrajectory
+from primos_ros.action import Run
+from primos_ros.msg import Status
+from rclpy.action import ActionClient
+from sensor_msgs.msg import JointState
+from support.goals import RawController, point
+from support.rig import Rig, store_model, swings
+
+from primos_ros.demos.store import Store
+from primos_ros.motion import Robot
+from primos_ros.nodes.inbox import Inbox
+
+DARIAS = Robot.load("darias")
+RIGHT, LEFT = (list(arm.joint_names) for arm in DARIAS.arms.values())
+# Turning the last joint would spill the cup; this swing hardly tilts it.
+REACH = np.array([0.25, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0])
+
+
+class RigOn(Rig):
+    """A Rig whose joint states are on another topic."""
+
+    def __init__(self, system, topic):
+        super().__init__(system)
+        self._inbox = Inbox.open(self.client.node, JointState, topic, depth=20_000)
+
+
+def record_fit_execute(rig, controller, names, home, reach):
+    """The main job, with every service called by `ros2 service call`."""
+    call, arm = rig.system.service_call, RawController(rig, controller, names)
+    rest = {"velocities": 0 * home, "accelerations": 0 * home}
+    for size in (0.8, 1.0, 1.2):
+        call("recorder/start", "StartRecording", f"{{dataset: swings, joints: {list(names)}}}")
+        out, back = home + size * reach, home
+        swing = arm.send(point(0.8, positions=out, **rest), point(1.6, positions=back, **rest))
+        assert arm.ending(swing)[1] == FollowJointTrajectory.Result.SUCCESSFUL
+        call("recorder/stop", "StopRecording", f"{{outcomes: [{{name: size, value: {size}}}]}}")
+    assert "n_demonstrations=3" in call("fitter/fit", "Fit", "{dataset: swings, n_components: 1}")
+    call("executor/load_model", "LoadModel", "{model: swings}")
+    call("executor/resume", "Command")
+    rig.forget()
+    call("executor/execute", "Execute", "{target: [{name: size, value: 1.1}], allow_slowing: true}")
+    positions = rig.track(names)[1]
+    assert np.abs(np.ptp(positions, axis=0) - 1.1 * np.abs(reach)).max() < 0.02
+    assert np.abs(positions[-1] - home).max() < 0.02
+
+
+def use_swings(rig, name, names, start, reach, duration=2.0):
+    if not Store(rig.system.data_dir).model_path(name).exists():
+        store_model(rig.system.data_dir, name, swings(names, start, reach, duration))
+    rig.client.load_model(name)
+    rig.client.call("executor/resume")
+
+
+def both_arms_move_together(rig):
+    reach = np.r_[REACH, -REACH]
+    use_swings(rig, "both", RIGHT + LEFT, DARIAS.home, reach)
+    rig.forget()
+    rollout = rig.client.execute([0.0, 0.0]).rollout
+    right, left = (rig.track(RIGHT + LEFT)[1] - DARIAS.home)[:, [0, 7]].T
+    assert right.max() > 0.2
+    assert np.abs(right + left).max() < 0.015  # mirrored at every sample
+    assert rollout.tracking_error < 0.02
+
+
+def interrupt(rig, how, moving):
+    """Start a movement, and end it by "cancel" or "stop" once `moving()` holds."""
+    runs = ActionClient(rig.client.node, Run, "executor/run")
+    rig.wait(runs.server_is_ready)
+    rig.forget()
+    handle = rig.result(runs.send_goal_async(Run.Goal(alpha=[0.0, 0.0])))
+    ended = handle.get_result_async()
+    assert rig.client.wait(lambda: moving() or ended.done(), 120)
+    if how == "cancel":
+        handle.cancel_goal_async()
+    else:
+        rig.client.call("executor/stop")
+    status = rig.result(ended).result.status
+    assert status.code == (Status.CANCELED if how == "cancel" else Status.STOPPED), status.message
+    runs.destroy()
+
+
+def velocity_step(times, velocities):
+    """The largest change of velocity from one sample to the next that 10 rad/s² cannot explain."""
+    steps = np.abs(np.diff(velocities, axis=0)).max(axis=1)
+    print(f"peak speed {np.abs(velocities).max():.3f}, largest step {steps.max():.3f} rad/s")
+    return (steps - 10.0 * np.diff(times)).max()
