@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from rclpy.qos import QoSProfile, ReliabilityPolicy
 from rclpy.serialization import deserialize_message
 from sensor_msgs.msg import JointState
 
@@ -17,12 +16,11 @@ from primos_ros.demos.stored import Entry
 from primos_ros.errors import Busy, InvalidInput, NotReady, StorageError
 from primos_ros.msg import StoredDemonstration
 from primos_ros.nodes.base import PrimosNode, run_node
-from primos_ros.nodes.inbox import Inbox
 from primos_ros.nodes.messages import outcome_messages, outcomes_by_name, seconds
+from primos_ros.nodes.recorder_input import JointStateInput
 from primos_ros.srv import ListDemonstrations, Relabel, StartRecording, StopRecording
 
-TOPIC = "joint_states"
-QUEUE = 20_000
+MATCH_SECONDS = 0.1
 START_SECONDS = 3.0
 IN_FLIGHT_SECONDS = 0.05  # a sample may reach us after the stop that was sent after it
 ROLL_CALL_SECONDS = 0.1  # for every publisher to be heard, when no joints are named
@@ -41,8 +39,8 @@ class Recorder(PrimosNode):
             "max_duration", 1200.0, "A recording is cut off after so many seconds.", (0.1, 86400.0)
         )
         self._session: Session | None = None
-        self._inbox = self._subscribe(ReliabilityPolicy.BEST_EFFORT)
-        self._heard = self._matched = -math.inf
+        self._input = JointStateInput(self, "joint_states")
+        self._next_match = 0.0
         for report in recover(self._store):
             self.get_logger().warning(report)
         self.service(StartRecording, "start", self._start)
@@ -53,8 +51,9 @@ class Recorder(PrimosNode):
     def tick(self) -> None:
         """Move the queue's content into the recording, or drop it unread."""
         self._collect()
-        if time.monotonic() - self._matched > 0.25:
-            self._match_publishers()
+        if time.monotonic() > self._next_match:
+            self._next_match = time.monotonic() + MATCH_SECONDS
+            self._input.match_publishers(idle=self._session is None)
         if self._session:
             trouble = self._session.trouble
             self._session.tick(time.monotonic())
@@ -65,8 +64,8 @@ class Recorder(PrimosNode):
         """Unwell without joint states, or while the disk refuses."""
         if self._session and self._session.trouble:
             return False, self._session.trouble
-        if time.monotonic() - self._heard > 1.0:
-            return False, f"No joint states on {self._inbox.subscription.topic_name}."
+        if time.monotonic() - self._input.heard > 1.0:
+            return False, f"No joint states on {self._input.topic_name}."
         return True, f"Recording into {self._session.dataset}." if self._session else "Ready."
 
     def wind_down(self) -> bool:
@@ -149,8 +148,8 @@ class Recorder(PrimosNode):
         heard: dict[str, None] = {}
         enough = math.inf
         for _ in _polls(START_SECONDS):
-            self._match_publishers()
-            for data in self._inbox.drain():
+            self._input.match_publishers(idle=False)
+            for data, _ in self._input.drain():
                 message = deserialize_message(data, JointState)
                 if len(message.position) == len(message.name):
                     heard.update(dict.fromkeys(message.name))
@@ -159,43 +158,18 @@ class Recorder(PrimosNode):
             if time.monotonic() >= enough:
                 check_joints(joints or list(heard))
                 return joints or list(heard)
-        topic = self._inbox.subscription.topic_name
+        topic = self._input.topic_name
         if not heard:
             raise NotReady(f"No joint states arrive on {topic}. Start the robot's driver.")
         missing = ", ".join(joint for joint in joints if joint not in heard)
         raise NotReady(f"{topic} has no positions of {missing}. It has: {', '.join(heard)}.")
 
     def _collect(self) -> None:
-        now = time.monotonic()
-        offset = now - time.time()  # the middleware's receive times are wall times
-        for data, info in self._inbox.drain_with_info():
-            self._heard = now
+        for data, received in self._input.drain():
             if self._session:
                 message = deserialize_message(data, JointState)
                 stamp = seconds(message.header.stamp)
-                received = info["received_timestamp"]  # zero where the middleware keeps none
-                arrival = received * 1e-9 + offset if received else now
-                self._session.add(message.name, message.position, stamp, arrival)
-
-    def _match_publishers(self) -> None:
-        """Be reliable if every publisher is, so that lost samples are sent again."""
-        self._matched = time.monotonic()
-        subscription = self._inbox.subscription
-        publishers = self.get_publishers_info_by_topic(subscription.topic_name)
-        offered = {publisher.qos_profile.reliability for publisher in publishers}
-        reliable = offered == {ReliabilityPolicy.RELIABLE}
-        wanted = ReliabilityPolicy.RELIABLE if reliable else ReliabilityPolicy.BEST_EFFORT
-        # A change may cost samples, so during a recording it is made only to hear a newcomer.
-        needless = not offered or (reliable and self._session)
-        if wanted != subscription.qos_profile.reliability and not needless:
-            inbox = self._subscribe(wanted)
-            self._collect()
-            self.destroy_subscription(subscription)
-            self._inbox = inbox
-
-    def _subscribe(self, reliability: ReliabilityPolicy) -> Inbox:
-        qos = QoSProfile(depth=QUEUE, reliability=reliability)
-        return Inbox(self.create_subscription(JointState, TOPIC, lambda _: None, qos, raw=True))
+                self._session.add(message.name, message.position, stamp, received)
 
 
 def _polls(duration: float) -> Iterator[None]:

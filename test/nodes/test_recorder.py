@@ -132,8 +132,8 @@ def test_two_arms_on_one_topic_become_one_demonstration_and_a_bystander_is_ignor
     assert indices(system, dataset)[0] == list(range(1, 202))
 
 
-def test_a_best_effort_driver_that_joins_during_a_recording_is_heard(rig):
-    _, client, dataset, driver = rig
+def test_a_best_effort_driver_that_joins_during_a_recording_is_heard_at_no_cost(rig):
+    system, client, dataset, driver = rig
     arm = driver()
     start(client, dataset, arm)
     hand = driver(("thumb",), ReliabilityPolicy.BEST_EFFORT)
@@ -142,7 +142,10 @@ def test_a_best_effort_driver_that_joins_during_a_recording_is_heard(rig):
     for index in [next(count) for _ in range(100)]:
         arm.send(index)
         hand.send_at_pace([index])
-    assert set(client.call("recorder/stop").joint_names) == {*JOINTS, "thumb"}
+    assert client.call("recorder/stop").joint_names == [*JOINTS, "thumb"]
+    (demo,) = Store(system.data_dir).load(dataset)
+    numbers = ((demo.positions[:, 0] - path(0, JOINTS[0])) / 1e-4).round()
+    assert numbers[numbers > 0].tolist() == list(range(1, index + 1))
 
 
 @pytest.mark.parametrize(
