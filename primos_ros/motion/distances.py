@@ -9,6 +9,8 @@ from primos_ros.arrays import Array
 from primos_ros.motion.interpolation import Indices
 from primos_ros.motion.shapes import Shape
 
+__all__ = ["Distances", "coal"]
+
 try:
     import coal
 

@@ -10,6 +10,7 @@ import numpy as np
 from primos_ros.arrays import Array
 from primos_ros.errors import NotFound
 from primos_ros.motion import urdf
+from primos_ros.motion.caveats import bare_links, caveats
 from primos_ros.motion.fields import Field
 from primos_ros.motion.kinematics import Kinematics
 from primos_ros.motion.limits import Limits
@@ -38,7 +39,9 @@ class Robot:
         home: (d,) in rad.
         shapes: The collision shapes of the links and of the cup.
         ignored: Pairs of links or obstacles that are not checked against each other.
-        scene_measured: Whether the user's own YAML gives table, bowl and cup, or says `null`.
+        scene_measured: Whether the user's own YAML gives table, bowl and cup, or says `null`,
+            and no link's shape is a guess.
+        caveats: Sentences on what is not checked, or is checked against a guess.
     """
 
     name: str
@@ -49,6 +52,7 @@ class Robot:
     cup: Cup | None
     scene: Scene
     scene_measured: bool
+    caveats: tuple[str, ...]
     kinematics: Kinematics
     shapes: tuple[Shape, ...]
     ignored: frozenset[frozenset[str]]
@@ -86,6 +90,12 @@ class Robot:
         shapes = [shape for link in links.values() for shape in urdf.shapes_of(link)]
         shapes += [cup.envelope] if cup else []
         bodies = [*links, *(["cup"] if cup else []), *(shape.name for shape in scene.obstacles)]
+        for name in {shape.name for shape in scene.obstacles} & {*links, "cup"}:
+            raise fields["scene"].error(f"has an obstacle {name}, which names a part of the robot")
+        kinematics = Kinematics(urdf.joints_of(description).values(), names, cup)
+        ignored = frozenset(_read_pair(pair, bodies) for pair in fields["ignore"].items())
+        guessed = [item.text(links) for item in fields["guessed"].items()]
+        bare = bare_links(fields["shapes"], links, shapes, kinematics)
         return cls(
             description.get("name", fields.file.stem),
             ElementTree.tostring(description, encoding="unicode"),
@@ -94,10 +104,11 @@ class Robot:
             arms,
             cup,
             scene,
-            settings.scene_measured,
-            Kinematics(urdf.joints_of(description).values(), names, cup),
+            settings.scene_measured and not guessed,
+            tuple(caveats(settings, ignored, guessed, bare)),
+            kinematics,
             tuple(shapes),
-            frozenset(_read_pair(pair, bodies) for pair in fields["ignore"].items()),
+            ignored,
             replace(limits, joint_names=names),
         )
 

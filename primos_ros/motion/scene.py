@@ -131,6 +131,8 @@ class Scene:
         field.entries(("table", "bowl", "boxes", "floor", "clearance"))
         boxes = []
         for name, box in field["boxes"].entries().items():
+            if name in ("table", "bowl", "floor"):
+                raise box.error(f"needs another name: {name} is a key of the scene itself")
             boxes.append(_read_box(box, name))
         if field["floor"].value is not None:
             centre = make_pose((0, 0, field["floor"].number(None, -MAX_LENGTH, MAX_LENGTH) - 1))

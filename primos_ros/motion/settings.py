@@ -4,14 +4,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from primos_ros.errors import NotFound
+from primos_ros.errors import InvalidInput, NotFound
 from primos_ros.motion.fields import Field
 
 VERSION = 1
 BUILT_IN = Path(__file__).parent / "robots"
 _KEYS = (
     *("version", "extends", "urdf", "xacro_arguments", "arms", "home", "locked", "limits"),
-    *("joint_names", "shapes", "ignore", "cup", "scene"),
+    *("joint_names", "shapes", "guessed", "ignore", "cup", "scene"),
     "ros",  # The names on a real robot, which the launch files read.
 )
 # A measured object replaces the inherited one whole, so that no drawn value survives in it.
@@ -48,9 +48,9 @@ def read_settings(source: str, folder: Path = Path(), chain: tuple[Path, ...] = 
     file = built_in.get(source, folder / Path(source).expanduser())
     if not file.is_file():
         raise NotFound.among("robot", source, [*built_in, "the path of your robot's YAML"])
-    own = Field.read(file)
     if file.suffix in (".urdf", ".xacro"):
-        raise own.error("is a description. `primos robot init` writes the YAML for it")
+        raise InvalidInput(f"{file} is a description. `primos robot init` writes the YAML for it.")
+    own = Field.read(file)
     if own["version"].number(VERSION) != VERSION:
         raise own["version"].error(f"must be {VERSION}. A newer file needs a newer primos_ros")
     given = own.entries(_KEYS)

@@ -70,6 +70,17 @@ class Shape:
         size[2] = field["length"].number(None, MIN_SIZE, MAX_LENGTH)
         return cls(name, "cylinder", size, read_pose(field), link)
 
+    def written(self) -> dict[str, float | list[float]]:
+        """What `read` takes, to a hundredth of a millimetre."""
+        size = self.size.round(5).tolist()
+        extent = {
+            "box": {"size": size},
+            "cylinder": {"radius": round(size[0] / 2, 5), "length": size[2]},
+            "sphere": {"radius": round(size[0] / 2, 5)},
+        }
+        xyz, rpy = (np.round([self.pose[:3, 3], rpy_of(self.pose)], 5) + 0.0).tolist()
+        return {**extent[self.kind], "xyz": xyz, "rpy": rpy}
+
     @property
     def reach(self) -> float:
         """The largest distance of any of its points from its centre, in m."""

@@ -132,10 +132,10 @@ def joints_of(robot: Element) -> dict[str, Joint]:
     return ordered
 
 
-def shapes_of(link: Element) -> Iterator[Shape]:
-    """A link's collision shapes, apart from meshes. Raises InvalidInput for other kinds."""
+def shapes_of(link: Element, tag: str = "collision") -> Iterator[Shape]:
+    """A link's collision or visual shapes, but no meshes. Raises InvalidInput for other kinds."""
     name = link.get("name", "")
-    for collision in link.findall("collision"):
+    for collision in link.findall(tag):
         solid, pose = collision.find("geometry/*"), origin_of(collision)
         kind = None if solid is None else solid.tag
         if kind == "box":
@@ -149,6 +149,6 @@ def shapes_of(link: Element) -> Iterator[Shape]:
             yield Shape(name, "cylinder", np.abs(np.r_[width, width, length]), pose, name)
         elif kind != "mesh":
             raise InvalidInput(
-                f"Link {name} has a collision shape of the kind {kind}. "
+                f"Link {name} has a {tag} shape of the kind {kind}. "
                 "Use a box, cylinder, sphere or mesh."
             )

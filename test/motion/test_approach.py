@@ -51,7 +51,9 @@ def test_a_start_within_a_joints_margin_can_be_left(swinging, lwr, judge):
 
 
 def test_a_start_past_a_limit_is_refused(swinging, lwr):
-    with pytest.raises(UnsafeMotion, match="right_arm_1_joint stands at 34.38 rad, past its limit"):
+    with pytest.raises(
+        UnsafeMotion, match=r"right_arm_1_joint stands at 34.38 rad, past its limit"
+    ):
         swinging.plan(ZERO, np.degrees(lwr.home))
 
 

@@ -169,7 +169,7 @@ def test_bad_arguments_are_named(pouring, home, arguments, message):
 def test_a_model_of_other_joints_needs_a_joint_map(darias, swinging):
     model, left = swinging.model, darias.arms["left"].joint_names
     with pytest.raises(
-        InvalidInput, match="right_arm_0_joint.* are not joints of the robot darias"
+        InvalidInput, match=r"right_arm_0_joint.* are not joints of the robot darias"
     ):
         Planner(darias, model)
     with pytest.raises(InvalidInput, match="two of the model's joints the same name"):

@@ -23,3 +23,5 @@ home:
 limits:
   # KUKA's figure is not known. Hand-guided pours reach 4 to 9 rad/s².
   acceleration: 10.0
+shapes:
+  right_arm_7_link: []  # The wrist's shapes cover the flange.
