@@ -36,6 +36,7 @@ class RosBackend:
 
     Attributes:
         simulated: Whether the executor is on simulated time.
+        operator: None if the simulator refills.
         bowl_position: (2,) x and y in m; zeros without a bowl.
 
     Raises:
@@ -65,7 +66,7 @@ class RosBackend:
         self.alpha_bounds = np.array(described.alpha_lower), np.array(described.alpha_upper)
         self.bowl_position: Array = np.array(described.bowl_position[:2] or (0.0, 0.0))
         self.simulated = _on_simulated_time(client)
-        self._operator = operator or (None if self.simulated else TerminalOperator())
+        self.operator = operator or (None if self.simulated else TerminalOperator())
         self._full = self._holding = False
 
     def reset(self, seed: int | None = None) -> None:
@@ -82,10 +83,10 @@ class RosBackend:
             self._client.call("executor/park")
         self._client.call("executor/stop")
         self._holding = True
-        if self._operator is None:
+        if self.operator is None:
             self._client.call("simulator/reset", seed=-1 if seed is None else int(seed))
         else:
-            _confirm(self._operator, "Empty the bowl, refill the cup and step back.")
+            _confirm(self.operator, "Empty the bowl, refill the cup and step back.")
         self._holding = False
         self._client.call("executor/resume")
         self._full = True
@@ -128,21 +129,21 @@ class RosBackend:
     def _clear_stop(self) -> None:
         if not self._client.call("executor/describe", timeout=ANSWER_SECONDS).stopped:
             return
-        if self._operator is None:
+        if self.operator is None:
             raise Stopped("The executor is stopped. Call executor/resume, then go on.")
-        _confirm(self._operator, "The executor is stopped. Clear the workspace: the arm will park.")
+        _confirm(self.operator, "The executor is stopped. Clear the workspace: the arm will park.")
         self._client.call("executor/resume")
 
     def _completed(self, rollout_id: str, outcomes: dict[str, float]) -> dict[str, float]:
         """With the outcomes that only the operator can give, which go into the log too."""
         missing = [name for name in self._needed if name not in outcomes]
-        if not missing or self._operator is None:
+        if not missing or self.operator is None:
             return outcomes
         # The next hold begins here. If parking fails, the pour still counts and `reset` says why.
         parked = self._client.call("executor/park", check=False).status
         self._client.call("executor/stop")
         self._holding = parked.code == parked.OK
-        typed = {name: self._operator.measure(name) for name in missing}
+        typed = {name: self.operator.measure(name) for name in missing}
         given = {name: value for name, value in typed.items() if value is not None}
         if given:
             messages = outcome_messages(given)

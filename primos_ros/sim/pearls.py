@@ -39,12 +39,19 @@ class Pearls:
         count = len(props.packing(cup, np.random.default_rng(0)))
         self._model = _build(cup, bowl, scene, count, friction)
         self._data = mujoco.MjData(self._model)
-        self._pose, self._twist = self._data.qpos[:7], self._data.qvel[:6]
-        self._centres = self._data.qpos[7:].reshape(count, 7)[:, :3]
-        self._speeds = self._data.qvel[6:].reshape(count, 6)
+        self._view_state()
         self._calm_steps = 0
         # While they rest: which are in the cup, and where in it.
         self._held, self._places = np.zeros(count, dtype=bool), np.empty((0, 3))
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._view_state()  # copied views would no longer look at MuJoCo's memory
+
+    def _view_state(self) -> None:
+        self._pose, self._twist = self._data.qpos[:7], self._data.qvel[:6]
+        self._centres = self._data.qpos[7:].reshape(-1, 7)[:, :3]
+        self._speeds = self._data.qvel[6:].reshape(-1, 6)
 
     def fill(self, pose: Array, random: np.random.Generator) -> None:
         """Put them all back into the cup, and let them settle."""
@@ -133,7 +140,7 @@ def _build(cup: Cup, bowl: Bowl, scene: Scene, count: int, friction: float) -> A
     spec = mujoco.MjSpec()
     option = spec.option
     option.timestep = TIMESTEP
-    # With pyramidal cones, slippery pearls need ten times the iterations to lie still.
+    # With pyramidal cones, slippery pearls need many more iterations to lie still.
     option.cone, option.solver = mujoco.mjtCone.mjCONE_ELLIPTIC, mujoco.mjtSolver.mjSOL_CG
     option.iterations, option.ls_iterations, option.tolerance = 15, 10, 1e-6
     option.disableflags |= int(mujoco.mjtDisableBit.mjDSBL_EULERDAMP)

@@ -52,8 +52,7 @@ class World:
         self.pearls = None
         if robot.cup and robot.scene.bowl:
             self.pearls = Pearls(robot.cup, robot.scene.bowl, robot.scene, pearl_friction)
-            cup = self.data.body(CUP)
-            self._cup = cup.xpos, cup.xquat
+            self._cup = self.model.body(CUP).id
         self._joints = self.model.actuator_trnid[:, 0].astype(np.intp)
         self._random = np.random.default_rng()
         self._steps = 0
@@ -76,7 +75,7 @@ class World:
         self.data.qpos[self._joints] = self.data.ctrl = self._command = pose
         mujoco.mj_forward(self.model, self.data)
         if self.pearls:
-            self.pearls.fill(np.concatenate(self._cup), self._random)
+            self.pearls.fill(self._cup_pose(), self._random)
 
     def step(self, positions: Array, velocities: Array) -> None:
         """Advance by `timestep`, towards the state (d,) commanded for the end of the step."""
@@ -86,9 +85,12 @@ class World:
         mujoco.mj_step(self.model, self.data)
         self._steps += 1
         if self.pearls:
-            self.pearls.carry(np.concatenate(self._cup), self.data.sensordata)
+            self.pearls.carry(self._cup_pose(), self.data.sensordata)
         for observer in self.observers:
             observer()
+
+    def _cup_pose(self) -> Array:
+        return np.concatenate((self.data.xpos[self._cup], self.data.xquat[self._cup]))
 
     def wait(self, seconds: float) -> None:
         """Hold the last commanded positions."""

@@ -1,5 +1,6 @@
 """What is poured follows from contact physics."""
 
+from copy import deepcopy
 from dataclasses import replace
 
 import numpy as np
@@ -60,6 +61,15 @@ def test_equal_seeds_give_equal_pours_whatever_came_before(pours):
     poured(used, pours[2], seed=1)
     assert poured(used, pours[1], seed=2) == poured(fresh, pours[1], seed=2)
     np.testing.assert_array_equal(used.pearls.positions, fresh.pearls.positions)
+
+
+def test_a_copy_pours_like_the_original_and_leaves_it_alone(pours):
+    world = World(DARIAS)
+    twin = deepcopy(world)
+    twin.follow(pours[2])
+    assert world.scale_grams == 0
+    world.follow(pours[2])
+    assert twin.scale_grams == pytest.approx(world.scale_grams, abs=10)
 
 
 def test_each_reset_draws_another_packing():
