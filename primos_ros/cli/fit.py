@@ -17,12 +17,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--components", type=int, metavar="N", help="length of α (default: chosen from the data)"
     )
     parser.add_argument("--basis", type=int, default=20, metavar="N", help="functions per joint")
-    parser.add_argument(
-        "--no-trim", dest="trim", action="store_false", default=None, help="keep idle ends"
-    )
-    parser.add_argument(
-        "--no-align", dest="align", action="store_false", default=None, help="do not warp time"
-    )
+    parser.add_argument("--no-trim", dest="trim", action="store_false", help="keep idle ends")
+    parser.add_argument("--no-align", dest="align", action="store_false", help="do not warp time")
     parser.add_argument("--as-published", action="store_true", help="the thesis to the letter")
 
 

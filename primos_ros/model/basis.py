@@ -8,8 +8,6 @@ from numpy.typing import ArrayLike
 from primos_ros.arrays import Array
 from primos_ros.errors import InvalidInput
 
-PUBLISHED_RIDGE = 1e-6
-
 
 @dataclass(frozen=True)
 class Basis:
@@ -52,11 +50,3 @@ class Basis:
             return values * slopes
         squares = values * slopes**2
         return np.asarray(squares - values * squares.sum(axis=-1, keepdims=True))
-
-
-def fit_weights(features: Array, positions: Array, ridge: float) -> Array:
-    """Ridge regression per joint, equation (1.4): (T, f) and (..., T, d) to (..., d, f)."""
-    samples, size = features.shape
-    penalty = samples / positions.shape[-1] * ridge * np.eye(size)
-    inverse = np.linalg.inv(features.T @ features + penalty)
-    return np.asarray(positions.swapaxes(-1, -2) @ features @ inverse)

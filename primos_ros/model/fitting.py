@@ -1,64 +1,154 @@
-"""Fitting the space of movements to demonstrations."""
+"""Fitting the space of movements to demonstrations, and finding a demonstration in it."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from primos_ros.arrays import Array
 from primos_ros.demos.demonstration import Demonstration
 from primos_ros.errors import InvalidInput
-from primos_ros.model.basis import PUBLISHED_RIDGE, fit_weights
-from primos_ros.model.preparation import moving_span, resample
+from primos_ros.model import components
+from primos_ros.model.alignment import align_together, by_travel, emphasis_of
+from primos_ros.model.encoding import encode_aligned, speed_of
+from primos_ros.model.fitted import Fitted
+from primos_ros.model.gentleness import SMOOTHINGS, is_gentle, taught_peaks
+from primos_ros.model.moments import PUBLISHED_RIDGE, Moments
+from primos_ros.model.pacing import fit_paces, fit_timing
+from primos_ros.model.preparation import resample
 from primos_ros.model.settings import Settings
 from primos_ros.model.space import Space
 from primos_ros.model.taught import Taught
-from primos_ros.model.timing import N_PACES, Timing
+
+FINER = 3  # alignment reads between the samples, so it starts from more of them
+LATENESS = 0.1  # what the distance covered in a delay counts towards a component
 
 
-def _span(demo: Demonstration, settings: Settings) -> tuple[float, float]:
-    return moving_span(demo) if settings.trim else (0.0, demo.duration)
+class _Sampled(NamedTuple):
+    """Demonstrations at even times (n, N, d), their durations, and the finer samples between."""
+
+    positions: Array
+    durations: Array
+    fine: Array
 
 
-def encode(space: Space, demo: Demonstration, settings: Settings) -> Array:
-    """The α whose movement is nearest to the demonstration."""
-    positions = resample(demo, _span(demo, settings), settings.samples)
-    features = space.basis(np.linspace(0, 1, settings.samples))
-    design = (space.directions @ features.T).reshape(len(space.directions), -1).T
-    return np.linalg.lstsq(design, (positions.T - space.mean @ features.T).ravel(), rcond=None)[0]
+class _Components(NamedTuple):
+    mean: Array
+    directions: Array
+    scores: Array
+    explained_variance: Array
+    why: str
+    doubt: float
 
 
-def fit(
-    demos: Sequence[Demonstration], n_components: int | None, settings: Settings
-) -> tuple[Space, Taught, Array, str]:
-    """The space, the demonstrations in it, the explained variance, and why that many components."""
-    n = len(demos)
-    if n < 2:
-        raise InvalidInput(f"A model needs at least 2 demonstrations, not {n}. Record more.")
-    demos = [demo.with_joints(demos[0].joint_names) for demo in demos]
-    spans = [_span(demo, settings) for demo in demos]
-    positions = np.stack(
-        [resample(demo, span, settings.samples) for demo, span in zip(demos, spans, strict=True)]
+def fit(demos: Sequence[Demonstration], n_components: int | None, settings: Settings) -> Fitted:
+    """Fit checked demonstrations: weights, their components, the timing, and each one's α."""
+    sampled = _sample(demos, settings)
+    fit_space = _fit_aligned if settings.align else _fit_in_time
+    space, weights, alphas, found = fit_space(demos, sampled, n_components, settings)
+    if not settings.as_published:
+        space, alphas = _standardised(space, alphas)
+    taught = Taught.of(demos, sampled.positions, sampled.durations, weights, alphas)
+    return Fitted(
+        demos[0].joint_names, settings, space, taught, found.explained_variance, found.why
     )
-    durations = np.diff(spans)[:, 0]
-    features = settings.basis(np.linspace(0, 1, settings.samples))
-    weights = fit_weights(features, positions, PUBLISHED_RIDGE if settings.as_published else 1e-10)
-    centred = weights - weights.mean(axis=0)
-    left, sizes, _ = np.linalg.svd((centred @ features.T).reshape(n, -1), full_matrices=False)
-    rank = int((sizes > 1e-7).sum())
-    shares = sizes**2 / max((sizes**2).sum(), 1e-300)
-    c = n_components or min(int((np.cumsum(shares) < 0.97).sum()) + 1, 6, max(rank, 1))
-    if not 1 <= c <= rank:
-        raise InvalidInput(f"These {n} demonstrations give at most {rank} components, not {c}.")
-    alphas = left[:, :c] * np.sqrt(n)
-    logs = np.column_stack([np.log(durations), np.zeros((n, N_PACES))])
-    timing = Timing(logs.mean(axis=0), alphas.T @ logs / n, np.ones(1 + N_PACES))
+
+
+def encode(model: Fitted, demo: Demonstration) -> tuple[Array, Array]:
+    """A demonstration's α (c,), and the positions (N, d) at even times that it stands for."""
+    space, settings, demo = model.space, model.settings, demo.with_joints(model.joint_names)
+    positions, durations, fine = _sample([demo], settings)
+    if not settings.align:
+        alphas = _moments([demo], positions, settings).alphas(space.mean, space.directions)
+    else:
+        alphas = encode_aligned(space, by_travel(fine), positions, durations)
+    return alphas[0], positions[0]
+
+
+def _sample(demos: Sequence[Demonstration], settings: Settings) -> _Sampled:
+    stride = FINER if settings.align else 1
+    fine, durations = resample(demos, stride * (settings.samples - 1) + 1, settings.trim)
+    return _Sampled(np.ascontiguousarray(fine[:, ::stride]), durations, fine)
+
+
+def _moments(demos: Sequence[Demonstration], positions: Array, settings: Settings) -> Moments:
+    if settings.as_published:
+        return Moments.as_recorded(demos, settings.basis)
+    return Moments.on_grid(settings.basis(np.linspace(0, 1, settings.samples)), positions)
+
+
+def _fit_in_time(
+    demos: Sequence[Demonstration], sampled: _Sampled, n_components: int | None, settings: Settings
+) -> tuple[Space, Array, Array, _Components]:
+    """The phase is each demonstration's own progress in time."""
+    moments, published = _moments(demos, sampled.positions, settings), settings.as_published
+    weights = moments.weights(PUBLISHED_RIDGE if published else 0.0)
+    metric = np.eye(settings.n_basis) if published else moments.gram[0]
+    found = _components(demos, weights, metric, n_components, steady=False)
+    timing = fit_timing(found.scores * (not published), sampled.durations)
     space = Space(
-        settings.basis, weights.mean(axis=0), np.tensordot(alphas.T, centred, 1) / n, timing
+        settings.basis, found.mean, found.directions, timing, np.linspace(0, 1, settings.samples)
     )
-    outcomes = {
-        name: np.array([demo.outcomes.get(name, np.nan) for demo in demos])
-        for name in sorted({name for demo in demos for name in demo.outcomes})
-    }
-    names = tuple(demo.name or f"demonstration {i}" for i, demo in enumerate(demos))
-    taught = Taught(names, positions, durations, weights, alphas, outcomes)
-    return space, taught, shares[:c], "as asked" if n_components else "97% of the variance"
+    return space, weights, moments.alphas(space.mean, space.directions), found
+
+
+def _fit_aligned(
+    demos: Sequence[Demonstration], sampled: _Sampled, n_components: int | None, settings: Settings
+) -> tuple[Space, Array, Array, _Components]:
+    """The phase is shared. Time joins the joints, so that a longer pause can be a component."""
+    positions, durations, curves = sampled.positions, sampled.durations, by_travel(sampled.fine)
+    features = settings.basis(np.linspace(0, 1, settings.samples))
+    aligned, travelled = align_together(curves, settings.samples)
+    mean = aligned[..., :-1].mean(axis=0)
+    aligned[..., -1] *= (LATENESS * speed_of(mean) * durations / np.median(durations))[:, None]
+    moments = Moments.on_grid(features, aligned)
+    weights = moments.weights(0.0)
+    metric = features.T * emphasis_of(travelled) @ features / settings.samples
+    found = _components(demos, weights, metric, n_components, steady=True)
+
+    fine = settings.basis(np.linspace(0, 1, curves.shape[1]))
+    peaks = taught_peaks(settings.basis, positions, durations)
+    for smoothing in SMOOTHINGS:
+        mean = smoothing.of_weights(found.mean[:-1], moments.gram[0])
+        directions = smoothing.of_weights(found.directions[:, :-1], moments.gram[0])
+        paths = fine @ (mean + np.tensordot(found.scores, directions, 1)).swapaxes(1, 2)
+        paces = fit_paces(found.scores, paths, positions, found.doubt, smoothing.pace)
+        timing = fit_timing(found.scores, durations, paces)
+        space = Space(settings.basis, mean, directions, timing, travelled)
+        alphas = encode_aligned(space, curves, positions, durations)
+        if is_gentle(space, alphas, peaks):
+            break
+    return space, weights[:, :-1].copy(), alphas, found
+
+
+def _components(
+    demos: Sequence[Demonstration], weights: Array, metric: Array, asked: int | None, steady: bool
+) -> _Components:
+    """PCA of weights (n, d, f), with lengths measured by `metric` (f, f), scaled as in (2.2)."""
+    mean, root = weights.mean(axis=0), np.linalg.cholesky(metric)
+    centred = (weights - mean) @ root
+    variances, axes = components.principal_axes(centred)
+    if not len(variances):
+        raise InvalidInput(
+            f"All {len(demos)} demonstrations are identical ({demos[0].name!r}, "
+            f"{demos[1].name!r}, ...), so α has nothing to describe. Record ones that differ."
+        )
+    count, why = components.choose_count(variances, len(demos), asked)
+    doubt = components.doubt(variances, count)
+    axes = components.steadied_axes(centred, axes, count, doubt) if steady else axes[:count]
+    scores = np.tensordot(centred, axes, ([1, 2], [1, 2]))
+    spreads = scores.std(axis=0, ddof=1)
+    directions = axes @ np.linalg.inv(root)
+    scales = spreads * components.signs(directions)
+    explained = spreads**2 / variances.sum()
+    return _Components(
+        mean, directions * scales[:, None, None], scores / scales, explained, why, doubt
+    )
+
+
+def _standardised(space: Space, alphas: Array) -> tuple[Space, Array]:
+    """Shift and stretch α as little as gives the demonstrations zero mean and unit covariance."""
+    origin = alphas.mean(axis=0)
+    variances, vectors = np.linalg.eigh(np.atleast_2d(np.cov(alphas, rowvar=False)))
+    axes = vectors * np.sqrt(np.maximum(variances, 1e-6)) @ vectors.T
+    return space.rebased(origin, axes), np.linalg.solve(axes, (alphas - origin).T).T

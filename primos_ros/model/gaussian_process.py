@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -40,19 +41,22 @@ def constant(a: Array, b: Array) -> Array:
 
 def linear(columns: slice) -> Kernel:
     """The kernel of a plane over some input columns, of variance one for unit inputs."""
-    return lambda a, b: (
-        np.einsum("...k,...k", a[..., columns], b[..., columns]) / max(a[..., columns].shape[-1], 1)
-    )
+    return partial(_linear, columns)
 
 
 def squared_exponential(columns: slice, lengths: float | Array) -> Kernel:
     """The kernel of a smooth function of some input columns."""
+    return partial(_squared_exponential, columns, lengths)
 
-    def kernel(a: Array, b: Array) -> Array:
-        difference = a[..., columns] / lengths - b[..., columns] / lengths
-        return np.asarray(np.exp(-0.5 * np.einsum("...k,...k", difference, difference)))
 
-    return kernel
+def _linear(columns: slice, a: Array, b: Array) -> Array:
+    a, b = a[..., columns], b[..., columns]
+    return np.asarray(np.einsum("...k,...k", a, b) / max(a.shape[-1], 1))
+
+
+def _squared_exponential(columns: slice, lengths: float | Array, a: Array, b: Array) -> Array:
+    difference = a[..., columns] / lengths - b[..., columns] / lengths
+    return np.asarray(np.exp(-0.5 * np.einsum("...k,...k", difference, difference)))
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,6 +1,7 @@
 """A path and its time law, turned into one quintic spline in real time."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import numpy as np
@@ -8,7 +9,9 @@ from numpy.typing import ArrayLike
 
 from primos_ros.arrays import Array
 from primos_ros.demos.trajectory import Trajectory
+from primos_ros.errors import InvalidInput
 from primos_ros.model.basis import Basis
+from primos_ros.model.checks import checked_duration
 from primos_ros.model.splines import DEGREE, spline_matrices
 from primos_ros.model.timing import pace_ramps, warp
 
@@ -79,5 +82,37 @@ class Movement:
             positions,
             slopes / self.duration,
             curvatures / self.duration**2,
+            self.joint_names,
+        )
+
+    def with_duration(self, seconds: float) -> "Movement":
+        """The same path and rhythm, faster or slower.
+
+        Raises:
+            InvalidInput: `seconds` is not positive and finite.
+        """
+        return replace(self, duration=checked_duration(seconds))
+
+    def blend(self, other: "Movement", share: float | Callable[[Array], Array] = 0.5) -> "Movement":
+        """A mixture of two movements of the same model.
+
+        Args:
+            other: The second movement.
+            share: Its share, from 0 to 1. A function of the progress through time, which runs
+                from 0 to 1, fades from one movement into the other.
+
+        Raises:
+            InvalidInput: The joints or the bases differ, or a share is out of range.
+        """
+        if (self.joint_names, len(self.knots)) != (other.joint_names, len(other.knots)):
+            raise InvalidInput("Only movements with the same joints and n_basis can be blended.")
+        size = self.coefficients.shape[1]
+        centres = np.clip((np.arange(size) - DEGREE // 2) / (size - DEGREE), 0, 1)
+        shares = np.asarray(share(centres) if callable(share) else share, dtype=float)
+        if not np.all((shares >= 0) & (shares <= 1)):
+            raise InvalidInput("The share of a blend must be from 0 to 1.")
+        return Movement(
+            self.coefficients + shares * (other.coefficients - self.coefficients),
+            self.duration + float(shares.mean()) * (other.duration - self.duration),
             self.joint_names,
         )

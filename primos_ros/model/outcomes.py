@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from numbers import Real
 
 import numpy as np
 
@@ -17,6 +18,9 @@ from primos_ros.model.gaussian_process import (
 )
 
 MIN_MEASURED = 3
+OVERSTEP = 0.5  # how far past the demonstrations' α a solution may lie,
+FARTHEST = 3.0  # as long as it stays within this many standard deviations
+PROBE = 1e-4
 
 
 def outcome_terms(n_components: int) -> list[Term]:
@@ -35,7 +39,8 @@ class Solution:
 
     Attributes:
         predicted: Every outcome at `alpha`.
-        beyond_demonstrations: The target lies outside what the demonstrations achieved.
+        beyond_demonstrations: The target lies outside what the demonstrations achieved, or
+            outside what any α like theirs is predicted to give.
         message: The same in words.
     """
 
@@ -69,27 +74,75 @@ class OutcomeModel:
         predictions = {}
         for name, process in self._processes.items():
             mean, std = process.predict(alpha)
-            predictions[name] = Prediction(mean, np.hypot(std, process.noise))
+            n = np.isfinite(self._outcomes[name]).sum()
+            # The noise is itself estimated, so errors spread like Student's t, not a Gaussian.
+            predictions[name] = Prediction(
+                mean, np.hypot(std, process.noise) * (n / (n - 2)) ** 0.5
+            )
         return predictions
 
     def solve(self, targets: Mapping[str, float]) -> Solution:
-        """The most ordinary α that is predicted to give the targets."""
-        for name in targets:
+        """The α nearest to the mean movement that is predicted to give the targets.
+
+        Raises:
+            InvalidInput: A target is not finite, or its outcome was not measured often enough.
+        """
+        self._check(targets)
+        alpha = self._search(targets)
+        predicted = self.predict(alpha)
+        sentences, beyond = [], False
+        for name, target in targets.items():
+            (mean, std), measured = predicted[name], self._outcomes[name]
+            sentences.append(f"Expect {name} = {mean:.4g} ± {std:.2g}.")
+            low, high = np.nanmin(measured), np.nanmax(measured)
+            if not low <= target <= high:
+                beyond = True
+                sentences.append(
+                    f"The target {target:g} is beyond the demonstrations ({low:g} to {high:g}), "
+                    "so this is an extrapolation: teach such a movement, or use `primos learn`."
+                )
+            if abs(mean - target) > 0.1 * std:
+                beyond = True
+                sentences.append(f"No α like the demonstrations' is predicted to give {target:g}.")
+        return Solution(alpha, predicted, beyond, " ".join(sentences))
+
+    def _check(self, targets: Mapping[str, float]) -> None:
+        if not targets:
+            raise InvalidInput("Name at least one target, such as grams=50.")
+        for name, target in targets.items():
+            if name not in self._outcomes:
+                raise NotFound.among("outcome in this model", name, self._outcomes)
             if name not in self._processes:
-                raise NotFound.among("predictable outcome", name, self._processes)
-        goal = np.array(list(targets.values()), dtype=float)
-        if not goal.size or not np.isfinite(goal).all():
-            raise InvalidInput("Give at least one target, and only finite ones.")
-        alpha = np.zeros(self._alphas.shape[1])
-        for _ in range(30):
-            probes = alpha + np.vstack([np.zeros_like(alpha), 1e-4 * np.eye(len(alpha))])
-            means = np.stack([self._processes[name].predict(probes).mean for name in targets])
-            slopes = (means[:, 1:] - means[:, :1]) / 1e-4
-            step = np.linalg.pinv(slopes) @ (goal - means[:, 0] + slopes @ alpha) - alpha
-            alpha = np.clip(alpha + 0.5 * step, -4, 4)
-        beyond = any(
-            not np.nanmin(self._outcomes[name]) <= value <= np.nanmax(self._outcomes[name])
-            for name, value in targets.items()
-        )
-        message = "The target is beyond the demonstrations." if beyond else "Found."
-        return Solution(alpha, self.predict(alpha), beyond, message)
+                raise InvalidInput(
+                    f"Predicting {name!r} takes at least {MIN_MEASURED} demonstrations in which "
+                    "it was measured. Measure more, and fit again."
+                )
+            if not (isinstance(target, Real) and abs(target) < 1e100):
+                raise InvalidInput(f"The target for {name!r} must be finite, not {target!r}.")
+
+    def _search(self, targets: Mapping[str, float]) -> Array:
+        """Repeatedly step towards the shortest α that meets the linearised targets."""
+        count = self._alphas.shape[1]
+        least, most = self._alphas.min(axis=0), self._alphas.max(axis=0)
+        lower = np.maximum(least - OVERSTEP, np.minimum(least, -FARTHEST))
+        upper = np.minimum(most + OVERSTEP, np.maximum(most, FARTHEST))
+        spreads = np.array([np.nanstd(self._outcomes[name]) or 1.0 for name in targets])
+        goal = np.array(list(targets.values())) / spreads
+        probes = PROBE * np.eye(1 + count, count, -1)
+        alpha, tried = np.zeros(count), []
+        for _ in range(40):
+            means = np.stack(
+                [self._processes[name].predict(alpha + probes).mean for name in targets]
+            )
+            means /= spreads[:, None]
+            slopes, missing = (means[:, 1:] - means[:, :1]) / PROBE, goal - means[:, 0]
+            tried.append((float(np.abs(missing).max()), alpha))
+            # A component that presses against its bound stays there; the others make up for it.
+            push = missing @ slopes
+            free = ~(((alpha <= lower) & (push < 0)) | ((alpha >= upper) & (push > 0)))
+            aim = np.linalg.lstsq(slopes * free, missing + slopes * free @ alpha, rcond=1e-4)[0]
+            step = (aim - alpha) * free
+            if np.abs(step).max() < 1e-4:
+                break
+            alpha = np.clip(alpha + 0.7 * step / max(1, np.abs(step).max()), lower, upper)
+        return min(tried, key=lambda attempt: attempt[0])[1]

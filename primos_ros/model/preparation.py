@@ -1,9 +1,53 @@
-"""From recordings to movements on one grid: trimming idle ends, and resampling."""
+"""From recordings to movements on one grid: checking, trimming idle ends, and resampling."""
+
+from collections.abc import Sequence
+from copy import copy
 
 import numpy as np
 
 from primos_ros.arrays import Array
 from primos_ros.demos.demonstration import Demonstration
+from primos_ros.errors import InvalidInput
+
+MAX_DEMONSTRATIONS = 5000
+MAX_POSITION = 1e6
+STILL = 2e-3  # rad; a standing arm's encoders wander less
+
+PROBES = 200
+AT_REST = 0.005  # of the movement's extent
+DRIFT = 0.03  # of the movement's extent, and of its top speed
+MARGIN = 0.04  # of the moving time: a smooth start takes about this long to leave AT_REST
+
+
+def checked(demos: Sequence[Demonstration]) -> list[Demonstration]:
+    """The demonstrations, each with a name and with the joints in the first one's order.
+
+    Raises:
+        InvalidInput: There are too few or too many, or their joints differ.
+    """
+    if not 2 <= len(demos) <= MAX_DEMONSTRATIONS:
+        raise InvalidInput(
+            f"Too {'few' if len(demos) < 2 else 'many'} demonstrations: a model needs at least 2 "
+            f"and takes at most {MAX_DEMONSTRATIONS}, but got {len(demos)}. Ten to twenty is usual."
+        )
+    named = [
+        demo if demo.name else _renamed(demo, f"demonstration {number}")
+        for number, demo in enumerate(demos, start=1)
+    ]
+    first = named[0]
+    for demo in named:
+        if different := set(demo.joint_names) ^ set(first.joint_names):
+            raise InvalidInput(
+                f"{demo.name!r} and {first.name!r} have different joints: only one of them has "
+                f"{', '.join(sorted(different))}. Choose the common ones with --joints."
+            )
+    return [demo.with_joints(first.joint_names) for demo in named]
+
+
+def _renamed(demo: Demonstration, name: str) -> Demonstration:
+    renamed = copy(demo)
+    renamed.name = name
+    return renamed
 
 
 def interpolate(knots: Array, rows: Array, at: Array) -> Array:
@@ -14,15 +58,80 @@ def interpolate(knots: Array, rows: Array, at: Array) -> Array:
     return np.asarray(start + (place - before)[:, None] * (rows.take(before + 1, axis=0) - start))
 
 
-def resample(demo: Demonstration, span: tuple[float, float], samples: int) -> Array:
-    """(samples, d) positions at even times over `span`, in seconds since the first sample."""
-    return interpolate(demo.times - demo.times[0], demo.positions, np.linspace(*span, samples))
+def lengths(vectors: Array) -> Array:
+    """Euclidean lengths along the last axis."""
+    return np.asarray(np.sqrt(np.einsum("...d,...d", vectors, vectors)))
 
 
 def moving_span(demo: Demonstration) -> tuple[float, float]:
-    """When the movement begins and ends, in seconds since the first sample."""
-    positions = resample(demo, (0, demo.duration), 400)
-    extent = np.linalg.norm(np.ptp(positions, axis=0))
-    begin = np.argmax(np.linalg.norm(positions - positions[0], axis=1) > 0.005 * extent)
-    end = np.argmax(np.linalg.norm(positions[::-1] - positions[-1], axis=1) > 0.005 * extent)
-    return max(begin - 8, 0) / 399 * demo.duration, min(407 - end, 399) / 399 * demo.duration
+    """When the movement begins and ends, in seconds since the first sample.
+
+    Only the ends are idle, so a pause in the middle stays. An end is idle while the arm stays
+    at its pose there, or drifts a little from it.
+
+    Raises:
+        InvalidInput: Nothing moves.
+    """
+    times = demo.times - demo.times[0]
+    begin, end = 0.0, demo.duration
+    for _ in range(3):  # a second look, where the first found mostly idle time
+        step = (end - begin) / (PROBES - 1)
+        poses = interpolate(times, demo.positions, begin + step * np.arange(PROBES))
+        first, last = (
+            _idle_probes(poses, demo.name),
+            PROBES - 1 - _idle_probes(poses[::-1], demo.name),
+        )
+        moving = last - first
+        if moving > PROBES // 4:
+            break
+        room = max(moving / 2, 2)
+        begin, end = max(begin + (first - room) * step, 0), min(begin + (last + room) * step, end)
+    else:
+        return begin, end
+    first, last = first - MARGIN * moving, last + MARGIN * moving
+    return max(begin + first * step, 0.0), min(begin + last * step, demo.duration)
+
+
+def _idle_probes(poses: Array, name: str) -> float:
+    """How many steps pass before the arm sets off."""
+    away = lengths(poses - poses[0])
+    extent = away.max()
+    if extent < STILL:
+        raise InvalidInput(
+            f"Nothing moves in {name or 'the demonstration'!r}: no joint travels {STILL} rad. "
+            "Leave it out, or check that the right joints were recorded."
+        )
+    farthest = np.maximum.accumulate(away)
+    speeds = lengths(poses[4:] - poses[:-4])
+    quick = np.argmax(speeds > DRIFT * speeds.max())
+    leaves, has_left = np.interp([AT_REST * extent, DRIFT * extent], farthest, np.arange(len(away)))
+    return float(max(leaves, min(quick, has_left)))
+
+
+def resample(demos: Sequence[Demonstration], samples: int, trim: bool) -> tuple[Array, Array]:
+    """Positions (n, samples, d) at even times, and the durations (n,) that they cover.
+
+    Raises:
+        InvalidInput: Nothing moves in one of them, or its values are no joint positions.
+    """
+    progress = np.linspace(0, 1, samples)
+    positions = np.empty((len(demos), samples, len(demos[0].joint_names)))
+    durations = np.empty(len(demos))
+    for index, demo in enumerate(demos):
+        if not np.vdot(demo.positions, demo.positions) < MAX_POSITION**2 * demo.positions.size:
+            raise InvalidInput(f"{demo.name!r} has positions beyond {MAX_POSITION:g}. Use radians.")
+        begin, end = moving_span(demo) if trim else (0.0, demo.duration)
+        durations[index] = end - begin
+        times = demo.times - demo.times[0]
+        positions[index] = interpolate(times, demo.positions, begin + (end - begin) * progress)
+    return positions, durations
+
+
+def trimmed(demo: Demonstration) -> Demonstration:
+    """The recorded samples that cover the movement, without the idle ends."""
+    begin, end = moving_span(demo)
+    times = demo.times - demo.times[0]
+    kept = slice(np.searchsorted(times, begin, "right") - 1, np.searchsorted(times, end) + 1)
+    return Demonstration(
+        times[kept], demo.positions[kept], demo.joint_names, demo.outcomes, demo.name
+    )

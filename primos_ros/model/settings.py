@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-from primos_ros.errors import InvalidInput
 from primos_ros.model.basis import Basis
+from primos_ros.model.checks import whole_number
 
-MIN_BASIS, MAX_BASIS = 2, 200
+MAX_BASIS = 200
 
 
 @dataclass(frozen=True)
@@ -17,11 +17,15 @@ class Settings:
     align: bool
     as_published: bool
 
-    def __post_init__(self) -> None:
-        if not MIN_BASIS <= self.n_basis <= MAX_BASIS:
-            raise InvalidInput(
-                f"n_basis must be between {MIN_BASIS} and {MAX_BASIS}, not {self.n_basis}."
-            )
+    @classmethod
+    def chosen(cls, n_basis: int, trim: bool, align: bool, as_published: bool) -> "Settings":
+        """Checked settings. The thesis neither trims nor aligns."""
+        return cls(
+            whole_number("n_basis", n_basis, 2, MAX_BASIS),
+            bool(trim and not as_published),
+            bool(align and not as_published),
+            bool(as_published),
+        )
 
     @property
     def basis(self) -> Basis:
@@ -31,4 +35,4 @@ class Settings:
     @property
     def samples(self) -> int:
         """How many evenly spaced samples stand for a movement."""
-        return max(100, 6 * self.n_basis)
+        return max(101, 5 * self.n_basis + 1)

@@ -1,13 +1,13 @@
 """The movements that α can describe."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from primos_ros.arrays import Array
 from primos_ros.model.basis import Basis
 from primos_ros.model.movement import spline_coefficients
-from primos_ros.model.timing import Timing
+from primos_ros.model.timing import Timing, warp
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,12 +17,14 @@ class Space:
     Attributes:
         mean: (d, f) weights of the mean movement.
         directions: (c, d, f) weights added per unit of α: the thesis's scaled matrix M.
+        travelled: (N,) how far along the demonstrations are at even phases, from 0 to 1.
     """
 
     basis: Basis
     mean: Array
     directions: Array
     timing: Timing
+    travelled: Array
 
     def weights(self, alpha: Array) -> Array:
         """(..., c) to (..., d, f)."""
@@ -33,3 +35,14 @@ class Space:
         """Spline coefficients (..., d, K) and durations (...) of paths with the timing of α."""
         timing = self.timing(alpha)
         return spline_coefficients(self.basis, weights, timing[..., 1:]), np.exp(timing[..., 0])
+
+    def positions(self, alpha: Array, ramps: Array) -> Array:
+        """(..., T, d) at the progress through time for which the pace ramps were made."""
+        phases = warp(self.timing(alpha)[..., 1:], ramps)
+        return self.basis(phases) @ self.weights(alpha).swapaxes(-1, -2)
+
+    def rebased(self, origin: Array, axes: Array) -> "Space":
+        """The same movements, where the new α means the old `origin + α @ axes`."""
+        timing = Timing(self.timing(origin), axes @ self.timing.slopes, self.timing.reach)
+        directions = np.tensordot(axes, self.directions, 1)
+        return replace(self, mean=self.weights(origin), directions=directions, timing=timing)

@@ -5,8 +5,8 @@ import json
 import os
 import zipfile
 import zlib
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Callable, Mapping
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -17,6 +17,8 @@ from primos_ros.files import atomic_write
 FORMAT = "primos-model"
 VERSION = 1
 MAX_BYTES = 1 << 30
+
+T = TypeVar("T")
 
 
 def content_id(header: Mapping[str, Any], arrays: Mapping[str, Array]) -> str:
@@ -41,8 +43,8 @@ def write(
         np.savez(file, **entries)
 
 
-def read(path: str | os.PathLike[str]) -> tuple[dict[str, Any], dict[str, Array]]:
-    """The header and the arrays, exactly as they were written.
+def read(path: str | os.PathLike[str], build: Callable[[dict[str, Any], dict[str, Array]], T]) -> T:
+    """What `build` makes of the header and the arrays, which are exactly as they were written.
 
     Raises:
         InvalidInput: The file is missing, damaged, too large, newer or no model.
@@ -68,20 +70,15 @@ def read(path: str | os.PathLike[str]) -> tuple[dict[str, Any], dict[str, Array]
             )
         if header.pop("id") != content_id(header, arrays):
             raise ValueError("its content does not match its id")
+        return build(header, arrays)
     except FileNotFoundError as error:
         raise NotFound(f"There is no model file {path}. Make one with `primos fit`.") from error
     except OSError as error:
         raise StorageError(f"Cannot read the model {path}: {error.strerror or error}.") from error
     except _DAMAGE as error:
-        raise damaged(path, error) from error
-    return header, arrays
-
-
-def damaged(path: str | os.PathLike[str], cause: Exception) -> InvalidInput:
-    """The refusal of a file that is not a sound model."""
-    return InvalidInput(
-        f"{path} is damaged or is not a model: {cause}. Make a new one with `primos fit`."
-    )
+        raise InvalidInput(
+            f"{path} is damaged or is not a model: {error}. Make a new one with `primos fit`."
+        ) from error
 
 
 _DAMAGE = (

@@ -1,8 +1,12 @@
 """What a model remembers of its demonstrations."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from primos_ros.arrays import Array
+from primos_ros.demos.demonstration import Demonstration
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,3 +27,34 @@ class Taught:
     weights: Array
     alphas: Array
     outcomes: dict[str, Array]
+
+    def demonstrations(self, joint_names: Sequence[str]) -> list[Demonstration]:
+        """The compact copies, for refitting and plotting."""
+        progress = np.linspace(0, 1, self.positions.shape[1])
+        return [
+            Demonstration(
+                self.durations[index] * progress,
+                self.positions[index],
+                joint_names,
+                {outcome: values[index] for outcome, values in self.outcomes.items()},
+                name,
+            )
+            for index, name in enumerate(self.names)
+        ]
+
+    @classmethod
+    def of(
+        cls,
+        demos: Sequence[Demonstration],
+        positions: Array,
+        durations: Array,
+        weights: Array,
+        alphas: Array,
+    ) -> "Taught":
+        """Add the demonstrations' names and outcomes to what was fitted."""
+        outcomes = {
+            name: np.array([demo.outcomes.get(name, np.nan) for demo in demos])
+            for name in sorted({name for demo in demos for name in demo.outcomes})
+        }
+        names = tuple(demo.name for demo in demos)
+        return cls(names, positions, durations, weights, alphas, outcomes)

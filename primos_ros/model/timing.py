@@ -7,15 +7,16 @@ import numpy as np
 from primos_ros.arrays import Array
 from primos_ros.model.splines import DEGREE, spline_matrices
 
-PACE_INTERVALS = 5
+PACE_INTERVALS = 8
 N_PACES = PACE_INTERVALS + DEGREE - 1
+BEYOND = 0.4  # so no α strays from the demonstrated duration or pace by more than half again
 
 
 def pace_ramps(progress: Array) -> Array:
     """(N_PACES, T) smooth ramps that rise from 0 one after another and sum to `progress`."""
     splines = spline_matrices(np.append(0.0, progress), PACE_INTERVALS)[0]
     ramps = np.cumsum(splines[:, :0:-1], axis=1)[:, ::-1]
-    return np.ascontiguousarray((ramps[1:] - ramps[0]).T) / PACE_INTERVALS
+    return np.ascontiguousarray((ramps[1:] - ramps[0]).T / PACE_INTERVALS)
 
 
 def warp(log_paces: Array, ramps: Array) -> Array:
@@ -29,12 +30,12 @@ def warp(log_paces: Array, ramps: Array) -> Array:
 
 @dataclass(frozen=True, eq=False)
 class Timing:
-    """The logarithms of duration and paces: linear in α, and saturating far from the data.
+    """The logarithms of duration and paces: linear in α as far as taught, then levelling off.
 
     Attributes:
         mean: (1 + N_PACES,) the duration in s first.
         slopes: (c, 1 + N_PACES).
-        reach: (1 + N_PACES,) the most that any α can add to or take from the mean.
+        reach: (1 + N_PACES,) how far the demonstrations' α take each from its mean.
     """
 
     mean: Array
@@ -44,4 +45,5 @@ class Timing:
     def __call__(self, alpha: Array) -> Array:
         """(..., c) to (..., 1 + N_PACES)."""
         change = alpha @ self.slopes
-        return np.asarray(self.mean + change / np.sqrt(np.hypot(1, (change / self.reach) ** 2)))
+        taught = np.minimum(np.maximum(change, -self.reach), self.reach)
+        return np.asarray(self.mean + taught + BEYOND * np.tanh((change - taught) / BEYOND))

@@ -1,0 +1,65 @@
+"""Fitting duration and pace as functions of α."""
+
+import numpy as np
+
+from primos_ros.arrays import Array
+from primos_ros.model.alignment import Warped, limited
+from primos_ros.model.preparation import lengths
+from primos_ros.model.timing import N_PACES, Timing, pace_ramps
+
+RIDGE = 2.0  # as if this many more demonstrations had shown no dependence on α
+EVENNESS = 0.08
+ROUNDS = 6
+
+
+def fit_timing(alphas: Array, durations: Array, paces: Array | None = None) -> Timing:
+    """The timing for centred α (n, c) and durations (n,), with paces from `fit_paces` or even."""
+    n, count = alphas.shape
+    logs = np.log(durations)
+    centred = logs - logs.mean()
+    plain = np.linalg.lstsq(alphas, centred, rcond=None)[0]
+    # The ridge that suits a Gaussian prior on the slopes: noise over signal, for each slope.
+    noise = np.sum((centred - alphas @ plain) ** 2) / max(n - 1 - count, 1)
+    signal = max(centred.var(ddof=1) - noise, 0.2 * noise) + 1e-18
+    ridge = (count * noise / signal + 1e-9) * np.eye(count)
+    slopes = np.linalg.solve(alphas.T @ alphas + ridge, alphas.T @ centred)
+    if paces is None:
+        paces = np.zeros((1 + count, N_PACES))
+    table = np.column_stack([np.append(logs.mean(), slopes), paces])
+    return Timing(table[0], table[1:], np.abs(alphas @ table[1:]).max(axis=0))
+
+
+def fit_paces(
+    alphas: Array, paths: Array, positions: Array, doubt: float, smoothness: float
+) -> Array:
+    """The log paces' mean and slopes (1 + c, N_PACES) that best put each path on time.
+
+    Args:
+        alphas: (n, c), centred.
+        paths: (n, T, d), what the model makes of each demonstration, at even phases.
+        positions: (n, N, d), the demonstrations at even times.
+        doubt: From 0 to 1: how much to shrink the slopes.
+        smoothness: The penalty on changes of pace.
+    """
+    n, count = alphas.shape
+    inputs = np.column_stack([np.ones(n), alphas])
+    pairs = inputs[:, :, None] * inputs[:, None]
+    ramps = pace_ramps(np.linspace(0, 1, positions.shape[1]))
+    changes = np.diff(np.eye(N_PACES), axis=0)
+    regularity = np.kron(
+        np.eye(1 + count), EVENNESS * np.eye(N_PACES) + smoothness * changes.T @ changes
+    )
+    table = np.zeros((1 + count, N_PACES))
+    for _ in range(ROUNDS):
+        warped = Warped.of(paths, inputs @ table, ramps)
+        # Minimise the sum of errors, not of their squares: one odd take must not set the pace.
+        errors = lengths((warped.values - positions).reshape(n, -1))
+        trust = 1 / (errors + 0.1 * errors.mean() + 1e-12)
+        matrices, gradients = warped.normal_equations(positions, trust[:, None])
+        typical = matrices.mean(axis=0)
+        penalty = np.kron(np.diag([0] + [RIDGE * doubt] * count), typical)
+        penalty += (n * np.trace(typical) / N_PACES + 1e-12) * regularity
+        normal = np.tensordot(pairs, matrices, (0, 0)).swapaxes(1, 2).reshape(penalty.shape)
+        gradient = (inputs.T @ gradients).ravel() + penalty @ table.ravel()
+        table -= limited(np.linalg.solve(normal + penalty, gradient)).reshape(table.shape)
+    return table
