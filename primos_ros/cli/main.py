@@ -7,6 +7,7 @@ import argparse
 import importlib
 import json
 import os
+import re
 import sys
 from collections.abc import Sequence
 
@@ -40,6 +41,8 @@ def _parser(chosen: str | None) -> argparse.ArgumentParser:
         if name == chosen:
             module = importlib.import_module(f"primos_ros.cli.{name}")
             module.add_arguments(command)
+            # Before Python 3.13, argparse takes an α such as -2e-05 for an option.
+            command._negative_number_matcher = re.compile(r"-\.?\d|-inf")
             command.add_argument(
                 "--json",
                 action="store_true",

@@ -24,6 +24,7 @@ from primos_ros.nodes.status import status_of
 
 Value = TypeVar("Value", bool, int, float, str)
 
+SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 RESULT_SECONDS = 10  # rclpy's 900 s of kept action results make a busy server ten times slower
 
 
@@ -131,16 +132,21 @@ def run_node(make_node: Callable[[], PrimosNode]) -> int:
             node = make_node()
         except ParameterException as error:
             raise InvalidInput(str(error)) from error
-        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        for number in SIGNALS:
             signal.signal(number, lambda *_: setattr(node, "exiting", True))
         executor = SingleThreadedExecutor()
         executor.add_node(node)
         while not (node.exiting and node.wind_down()):
-            executor.spin_once()
+            try:
+                executor.spin_once()
+            except Exception:  # such as a reply to a client that has gone; an arm may be moving
+                node.get_logger().error(traceback.format_exc(), throttle_duration_sec=1.0)
         node.destroy_node()
     except PrimosError as error:
         print(f"Cannot run: {error}", file=sys.stderr)
         return 1
     finally:
+        for number in SIGNALS:  # `ros2 launch` sends a second one, which must not spoil the exit
+            signal.signal(number, signal.SIG_IGN)
         rclpy.try_shutdown()
     return 0

@@ -51,6 +51,8 @@ class Executor(PrimosNode):
             "Stay stopped unless the robot's YAML gives a measured table, bowl and cup.",
         )
         self._scene_missing = measured_only and not self._robot.scene_measured
+        for caveat in self._robot.caveats:
+            self.get_logger().info(caveat)
         stopped = self.parameter("start_stopped", False, "Refuse movements until `resume`.")
         self._gate = Gate(stopped or self._scene_missing)
         self._hardware = Hardware(self, self._robot)
@@ -213,8 +215,7 @@ class Executor(PrimosNode):
     def _resume(self, request: Command.Request, response: Command.Response) -> None:
         if self._scene_missing:
             raise NotReady(
-                "The table, bowl and cup are a drawing's, which protects nothing. Measure yours "
-                "and give cup, scene.table and scene.bowl in a robot YAML (null for none)."
+                f"The scene is not known. Measure yours. {' '.join(self._robot.caveats)}"
             )
         self._gate.resume()
         response.status.message = "Ready. Nothing has moved."

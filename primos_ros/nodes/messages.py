@@ -10,6 +10,7 @@ from builtin_interfaces.msg import Duration, Time
 from numpy.typing import ArrayLike
 from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
+from primos_ros.demos.store import MAX_NAME
 from primos_ros.demos.trajectory import Trajectory
 from primos_ros.errors import InvalidInput
 from primos_ros.msg import Outcome, Prediction, Rollout
@@ -83,8 +84,11 @@ def outcomes_by_name(messages: Iterable[Outcome]) -> dict[str, float]:
     for outcome in messages:
         if len(outcomes) == MAX_OUTCOMES:
             raise InvalidInput(f"A request may carry at most {MAX_OUTCOMES} outcomes.")
-        if not outcome.name or outcome.name in outcomes:
-            raise InvalidInput(f"Each outcome needs a name of its own, not {outcome.name!r}.")
+        if not 0 < len(outcome.name) <= MAX_NAME or outcome.name in outcomes:
+            raise InvalidInput(
+                f"Each outcome needs a name of its own, of at most {MAX_NAME} characters, "
+                f"not {outcome.name[:MAX_NAME]!r}."
+            )
         if not math.isfinite(outcome.value):
             raise InvalidInput(f"Outcome {outcome.name!r} is {outcome.value}; give a number.")
         outcomes[outcome.name] = outcome.value

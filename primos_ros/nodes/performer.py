@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 
 from primos_ros.demos.rollout_log import RolloutLog
+from primos_ros.demos.store import MAX_NAME
 from primos_ros.errors import NotReady, StorageError
 from primos_ros.motion import Plan, Planner
 from primos_ros.nodes.hardware import Hardware
-from primos_ros.nodes.messages import floats, outcome_messages, prediction_messages
+from primos_ros.nodes.messages import MAX_OUTCOMES, floats, outcome_messages, prediction_messages
 from primos_ros.nodes.models import Wish, wish_of
 from primos_ros.nodes.movement import Movement
 from primos_ros.nodes.status import code_name
@@ -97,7 +98,9 @@ class Performer:
                     "message": response.status.message,
                     "alpha_asked": list(request.alpha[:LOGGED_VALUES]),
                     "offset": list(request.offset[:LOGGED_VALUES]),
-                    "target": [[each.name[:64], each.value] for each in request.target[:100]],
+                    "target": [
+                        [each.name[:MAX_NAME], each.value] for each in request.target[:MAX_OUTCOMES]
+                    ],
                     "alpha": list(rollout.alpha),
                     **{name: getattr(rollout, name) for name in measures},
                     "outcomes": {each.name: each.value for each in rollout.outcomes},

@@ -177,6 +177,6 @@ def test_an_alpha_latched_before_the_executor_started_is_never_executed(system):
 def test_resume_is_refused_until_the_scene_is_measured(system):
     system.start("executor", robot="darias", require_measured_scene=True)
     client = system.client()
-    with pytest.raises(NotReady, match="Measure yours"):
+    with pytest.raises(NotReady, match=r"Measure yours.*table"):
         client.call("executor/resume")
     assert client.call("executor/describe").stopped
