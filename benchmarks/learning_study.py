@@ -39,10 +39,7 @@ DEFAULT = Strategy(widen=True)  # as `primos learn --sim`
 
 # Other targets, seeds and teachers than the reported ones.
 TUNING_CASES = list(zip((20, 45, 75, 120, 150, 180), range(100, 106), strict=True))
-GRID = [
-    *((spread, 0.1, batch) for spread in (0.15, 0.3, 0.6) for batch in (4, 8)),
-    (0.3, 0.6, 4),
-]
+GRID = [(0.3, 0.1, 4), (0.6, 0.1, 4), (1.0, 0.1, 4), (0.6, 0.1, 8), (0.6, 0.5, 4)]
 
 
 class Cached(SimBackend):
@@ -165,7 +162,7 @@ def compare(study: Study, arguments: argparse.Namespace) -> None:
     titles = [f"{grams:g} g" for grams in arguments.targets]
     header("World", "Learner", *titles, "Median", "Mean", "Succeeded", "Capped")
     strategies = {"outcome": DEFAULT}
-    for widen, name in itertools.product((True, False), SAMPLERS):
+    for widen, name in itertools.product((True, False), arguments.learners):
         strategies[f"{name}, {'weights' if widen else 'α'}"] = Strategy(name, widen)
     for (name, strategy), world in itertools.product(strategies.items(), WORLDS):
         by_target = [
@@ -186,7 +183,7 @@ def compare(study: Study, arguments: argparse.Namespace) -> None:
 
 def tune(study: Study, arguments: argparse.Namespace) -> None:
     header("Learner", "Spread", "Noise", "Options", "Median", "Mean")
-    for name, (spread, noise, batch) in itertools.product(SAMPLERS, GRID):
+    for name, (spread, noise, batch) in itertools.product(arguments.learners, GRID):
         options = {"keep": batch // 2} if name == "power" else {"batch": batch}
         strategy = Strategy(name, True, spread, noise, options)
         counts = [
@@ -204,6 +201,7 @@ def main() -> None:
     )
     parser.add_argument("part", choices=parts)
     parser.add_argument("--targets", type=float, nargs="+", default=TARGETS, metavar="G")
+    parser.add_argument("--learners", nargs="+", choices=SAMPLERS, default=list(SAMPLERS))
     parser.add_argument("--runs", type=int, default=20, help="for `default`")
     parser.add_argument("--demonstrations", type=int, default=20)
     parser.add_argument(

@@ -129,7 +129,8 @@ def _over_ros(arguments: argparse.Namespace, model: PriMo, goal: Goal) -> Iterat
         _say(
             f"Rollout {number} was under way at the crash. It counts only if the pour was complete."
         )
-        typed = {name: TerminalOperator().measure(name) for name in goal.target}
+        operator = backend.operator or TerminalOperator()
+        typed = {name: operator.measure(name) for name in goal.target}
         return {name: value for name, value in typed.items() if value is not None} or None
 
     with Client(arguments.namespace) as client:
