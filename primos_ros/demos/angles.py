@@ -29,10 +29,12 @@ def to_radians(recording: Recording, unit: str) -> None:
 def unwrap(recording: Recording) -> None:
     """Unwrap, in place, the joints that stay within one turn and leap from end to end of it."""
     positions = recording.positions
-    spans = np.fmax.reduce(positions, initial=-np.inf) - np.fmin.reduce(positions, initial=np.inf)
+    finite = np.isfinite(positions)
+    spans = positions.max(0, initial=-np.inf, where=finite)
+    spans -= positions.min(0, initial=np.inf, where=finite)
     for column in np.flatnonzero((spans > NEARLY_A_TURN) & (spans <= TURN + 1e-3)).tolist():
         joint, series = recording.joint_names[column], positions[:, column]
-        rows = np.isfinite(series)
+        rows = finite[:, column]
         values = series[rows]
         if not NO_ANGLE.search(joint) and np.abs(np.diff(values)).max() > NEARLY_A_TURN:
             series[rows] = np.unwrap(values)

@@ -66,7 +66,7 @@ def times_at_rate(count: int, options: ReadOptions) -> Array:
 
 def looks_like_clock(values: Array) -> bool:
     """Whether a column rises as only time does: evenly, or from a date."""
-    steps = np.diff(values)
+    steps = np.diff(values[np.isfinite(values)])
     if len(steps) < 4 or not (steps >= 0).all():
         return False
     low, high = np.quantile(steps, [0.1, 0.9])
