@@ -17,7 +17,7 @@ def bare_links(
     bare = []
     for body in sorted(set(bodies.values()) - covered):
         members = [link for link in links if bodies[link] == body]
-        if all(field[link].value is None for link in members):
+        if all(field[link].value != [] for link in members):
             raise field[members[0]].error(
                 "is missing: this link moves and has no collision shape, so it could hit anything. "
                 "Give it shapes, or [] if those of its neighbours cover it"

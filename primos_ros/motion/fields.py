@@ -15,7 +15,7 @@ from primos_ros.errors import InvalidInput
 MAX_BYTES = 1_000_000
 
 
-class _UniqueKeyLoader(yaml.SafeLoader):
+class _Loader(yaml.SafeLoader):
     """PyYAML keeps the last of two equal keys, which could drop an obstacle in silence."""
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
@@ -25,6 +25,10 @@ class _UniqueKeyLoader(yaml.SafeLoader):
                 raise yaml.YAMLError(f"{key.value} is given twice (line {key.start_mark.line + 1})")
             seen.add(str(key.value))
         return super().construct_mapping(node, deep)
+
+
+# Only a written `null` says that there is no table; a key left blank is unfinished.
+_Loader.add_constructor("tag:yaml.org,2002:null", lambda _, node: None if node.value else {})
 
 
 @dataclass(frozen=True)
@@ -42,7 +46,7 @@ class Field:
             if file.stat().st_size > MAX_BYTES:
                 raise InvalidInput(f"{file} is over {MAX_BYTES} bytes: that is no robot's YAML.")
             with file.open("rb") as stream:
-                return cls(yaml.load(stream, _UniqueKeyLoader), file)
+                return cls(yaml.load(stream, _Loader), file)
         except (OSError, ValueError, RecursionError, yaml.YAMLError) as error:
             raise InvalidInput(f"Cannot read {file} as YAML: {error}") from error
 
@@ -51,7 +55,7 @@ class Field:
         return InvalidInput(f"{self.file}: {'.'.join(self.keys) or 'the file'} {problem}.")
 
     def _expected(self, what: str) -> InvalidInput:
-        if self.value is None:
+        if self.value in (None, {}):
             return self.error(f"is missing: give {what}")
         found = {"dict": "a mapping", "list": "this list"}.get(type(self.value).__name__)
         return self.error(f"must be {what}, not {found or repr(self.value)[:60]}")
@@ -74,7 +78,7 @@ class Field:
 
     def items(self) -> list["Field"]:
         """A list's values; none if it is absent."""
-        if not isinstance(self.value, list | None):
+        if self.value != {} and not isinstance(self.value, list | None):
             raise self._expected("a list")
         return [Field(v, self.file, (*self.keys, str(i))) for i, v in enumerate(self.value or [])]
 

@@ -62,7 +62,7 @@ def read_settings(source: str, folder: Path = Path(), chain: tuple[Path, ...] = 
     if file.resolve() in chain:
         raise own["extends"].error("leads in a circle")
     base = read_settings(own["extends"].text(), file.parent, (*chain, file.resolve()))
-    # An empty `scene:` or `limits:` says nothing; it must not wipe out what is inherited.
+    # `scene: null` or `limits: null` must not wipe out what is inherited.
     stated = {key: f.value for key, f in given.items() if f.value is not None or key == "cup"}
     urdf = file.parent / own["urdf"].text() if "urdf" in stated else base.urdf
     return Settings(Field(_merge(base.fields.value, stated), file), urdf, measured | base.measured)

@@ -47,7 +47,7 @@ def replace_meshes(robot: Element, shapes: Field) -> None:
     links = links_of(robot)
     given = shapes.entries(links)
     for name, link in links.items():
-        if name in given and given[name].value is not None:
+        if name in given and given[name].value not in (None, {}):
             _set_shapes(link, [Shape.read(item, name, name) for item in given[name].items()])
         elif link.find("collision/geometry/mesh") is not None:
             raise shapes[name].error(

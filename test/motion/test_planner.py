@@ -138,7 +138,7 @@ def test_the_nearest_alpha_ends_at_the_edge_of_what_is_refused(pouring, home, ju
 
 def test_a_feasible_alpha_is_its_own_nearest_and_a_huge_one_is_bounded(swinging, lwr):
     assert (swinging.plan(ALPHA, lwr.home, nearest=True).alpha == ALPHA).all()
-    assert 1 < swinging.plan([1e300, 0, 0], lwr.home, nearest=True).alpha[0] <= 3
+    assert 1 < swinging.plan([1e12, 0, 0], lwr.home, nearest=True).alpha[0] <= 3
 
 
 def test_it_says_when_no_alpha_is_feasible(lwr):

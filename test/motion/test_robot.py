@@ -131,6 +131,7 @@ def test_only_the_users_own_word_counts_as_measured(darias, text, measured):
         ("scene: {table: {xyz: [0, 0, .nan], size: [1, 1, 1]}}", "must be a number"),
         ("scene: {table: {xyz: [0, 0, 0], size: [1, -1, 1]}}", r"size\.1 must be from"),
         ("scene: {table: {size: [1, 1, 1]}}", r"table\.xyz is missing"),
+        ("scene:\n  table:", r"table\.size is missing"),
         ("scene: {clearance: no}", "must be a number, not False"),
         ("cup: {height: 0.1}", r"cup\.link is missing"),
         ("cup: {link: R_grip, carrying_tilt: 30}", "radians"),
