@@ -1,6 +1,7 @@
 """Normalised Gaussian basis functions of the phase, equations (1.5) to (1.7) of the thesis."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -33,15 +34,14 @@ class Basis:
         """The functions, or their first or second derivative by phase: (..., T) to (..., T, f)."""
         if order not in (0, 1, 2):
             raise InvalidInput(f"The basis has derivatives of order 0, 1 and 2, not {order}.")
-        spacing = (1 + 2 * self.overhang) / (self.size - 1)
-        centres = np.arange(self.size) * spacing - self.overhang
-        values: Array = np.asarray(phases, dtype=float)[..., None] - centres
+        centres = self._centres
+        values: Array = np.subtract.outer(phases, centres)
         values *= values
         values *= -0.5 / self.variance
         # Subnormal numbers are a hundred times slower, and these are zero to double precision.
         np.maximum(values, -100.0, out=values)
         np.exp(values, out=values)
-        values /= (values @ np.ones(self.size))[..., None]
+        values /= values @ self._ones
         if order == 0:
             return values
         # Each function's logarithmic slope; the slope of that is the same for all of them.
@@ -50,3 +50,11 @@ class Basis:
             return values * slopes
         squares = values * slopes**2
         return np.asarray(squares - values * squares.sum(axis=-1, keepdims=True))
+
+    @cached_property
+    def _centres(self) -> Array:
+        return np.linspace(-self.overhang, 1 + self.overhang, self.size)
+
+    @cached_property
+    def _ones(self) -> Array:
+        return np.ones((self.size, 1))  # a product sums short rows much faster than `sum`

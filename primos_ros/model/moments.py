@@ -4,13 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from primos_ros.arrays import Array
 from primos_ros.demos.demonstration import Demonstration
 from primos_ros.model.basis import Basis
 
 PUBLISHED_RIDGE = 1e-6
-ALPHA_RIDGE = 1e-14
+ALPHA_RIDGE = 1e-13  # of the normal matrix's trace: just enough to keep it invertible
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,16 +56,31 @@ class Moments:
         _, joints, size = self.cross.shape
         return np.asarray(self.cross @ np.linalg.inv(self.gram + ridge / joints * np.eye(size)))
 
+    def select(self, rows: ArrayLike) -> "Moments":
+        """Of some of the movements `as_recorded`."""
+        index = np.asarray(rows)
+        return Moments(self.gram[index], self.cross[index], self.energy[index])
+
     def alphas(self, mean: Array, directions: Array) -> Array:
         """(n, c) that bring mean (d, f) + α·directions (c, d, f) nearest, equation (2.4)."""
+        return np.asarray(np.linalg.solve(*self._normal_equations(mean, directions))[..., 0])
+
+    def nested_rmse(self, mean: Array, directions: Array) -> Array:
+        """(n, c) errors of `alphas` with the first 1, 2, ... c directions."""
+        normal, right = self._normal_equations(mean, directions)
+        gains = np.linalg.solve(np.linalg.cholesky(normal), right)[..., 0] ** 2 / len(mean)
+        left = self.rmse(mean)[:, None] ** 2 - np.cumsum(gains, axis=1)
+        return np.asarray(np.sqrt(np.maximum(left, 0)))
+
+    def rmse(self, weights: Array) -> Array:
+        """(n,) errors over samples and joints of paths with weights (n, d, f) or (d, f)."""
+        change = np.einsum("...df,...df", weights @ self.gram - 2 * self.cross, weights)
+        return np.asarray(np.sqrt(np.maximum(self.energy + change, 0) / weights.shape[-2]))
+
+    def _normal_equations(self, mean: Array, directions: Array) -> tuple[Array, Array]:
         count = len(directions)
         flat = directions.reshape(count, -1)
         normal = np.stack([(directions @ gram).reshape(count, -1) @ flat.T for gram in self.gram])
         right = (self.cross - mean @ self.gram).reshape(len(self.cross), -1) @ flat.T
-        ridge = ALPHA_RIDGE * normal[:, :1, :1] * np.eye(count)
-        return np.asarray(np.linalg.solve(normal + ridge, right[..., None])[..., 0])
-
-    def rmse(self, weights: Array) -> Array:
-        """(n,) errors over samples and joints of paths with weights (n, d, f)."""
-        change = np.einsum("ndf,ndf->n", weights @ self.gram - 2 * self.cross, weights)
-        return np.asarray(np.sqrt(np.maximum(self.energy + change, 0) / weights.shape[1]))
+        ridge = ALPHA_RIDGE * np.einsum("nii->n", normal)[:, None, None] * np.eye(count)
+        return normal + ridge, right[..., None]

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from primos_ros.arrays import Array
 from primos_ros.demos.trajectory import Trajectory
@@ -15,6 +15,9 @@ from primos_ros.model.checks import checked_duration
 from primos_ros.model.splines import DEGREE, spline_matrices
 from primos_ros.model.timing import pace_ramps, warp
 
+BLOCKS = 10
+_MINUS_ORDERS = -np.arange(3.0).reshape(3, 1, 1, 1, 1)
+
 
 @lru_cache(maxsize=16)
 def _collocation(n_basis: int) -> tuple[Array, Array]:
@@ -23,32 +26,44 @@ def _collocation(n_basis: int) -> tuple[Array, Array]:
     near_an_end = np.array([0.4, 1.5])  # the knots alone leave four coefficients open
     points = np.concatenate([np.arange(intervals + 1), near_an_end, intervals - near_an_end])
     progress = np.sort(points) / intervals
-    return pace_ramps(progress), np.linalg.inv(spline_matrices(progress, intervals)[0]).T
+    return pace_ramps(progress), np.linalg.inv(spline_matrices(progress, intervals)[0])
 
 
 @lru_cache(maxsize=4)
-def _even_samples(n_samples: int, intervals: int) -> tuple[Array, Array]:
+def _even_samples(n_samples: int, size: int) -> tuple[Array, NDArray[np.intp], Array]:
+    """Even progress, and its spline matrices in blocks, each over the few columns that it needs.
+
+    Returns:
+        Progress (T,), the columns (blocks, width), and the matrices (3, blocks, rows, width).
+    """
     progress = np.linspace(0, 1, n_samples)
-    return progress, np.ascontiguousarray(spline_matrices(progress, intervals).swapaxes(1, 2))
+    rows = -(-n_samples // BLOCKS)
+    padded = np.pad(progress, (0, BLOCKS * rows - n_samples), mode="edge")
+    matrices = spline_matrices(padded, size - DEGREE).reshape(3, BLOCKS, rows, size)
+    used = matrices.any(axis=(0, 2))
+    width = used.sum(axis=1).max()
+    columns = np.minimum(used.argmax(axis=1), size - width)[:, None] + np.arange(width)
+    return progress, columns, np.take_along_axis(matrices, columns[None, :, None], axis=3)
 
 
 def spline_coefficients(basis: Basis, weights: Array, log_paces: Array) -> Array:
-    """The splines of paths (..., d, f) travelled at paces (..., N_PACES): (..., d, K)."""
+    """The splines of paths (..., d, f) travelled at paces (..., N_PACES): (..., K, d)."""
     ramps, fit = _collocation(basis.size)
-    return np.asarray(weights @ basis(warp(log_paces, ramps)).swapaxes(-1, -2) @ fit)
+    return np.asarray(fit @ (basis(warp(log_paces, ramps)) @ weights.swapaxes(-1, -2)))
 
 
 def sample_evenly(
     coefficients: Array, durations: Array, n_samples: int, joint_names: tuple[str, ...]
 ) -> Trajectory:
-    """Movements (..., d, K) that last (...) seconds, each at evenly spaced times."""
-    size = coefficients.shape[-1]
-    progress, matrices = _even_samples(n_samples, size - DEGREE)
-    shape = (*coefficients.shape[:-1], n_samples)
-    states = []
-    for matrix in matrices:
-        states.append((coefficients.reshape(-1, size) @ matrix).reshape(shape).swapaxes(-1, -2))
-        coefficients = coefficients / durations[..., None, None]
+    """One movement (K, d) or several (m, K, d), with durations in s, at evenly spaced times."""
+    *batch, size, joints = coefficients.shape
+    progress, columns, matrices = _even_samples(n_samples, size)
+    # All movements side by side make a few large products, twice as fast as many small ones.
+    side_by_side = coefficients.reshape(-1, size, joints).swapaxes(0, 1).take(columns, axis=0)
+    scaled = side_by_side * durations.reshape(-1, 1) ** _MINUS_ORDERS
+    blocks = matrices @ scaled.reshape(3, *columns.shape, durations.size * joints)
+    states = blocks.reshape(3, BLOCKS * blocks.shape[2], *batch, joints)[:, :n_samples]
+    states = states.swapaxes(1, -2)
     return Trajectory(durations[..., None] * progress, states[0], states[1], states[2], joint_names)
 
 
@@ -57,7 +72,7 @@ class Movement:
     """One decoded movement: a quintic spline with evenly spaced knots, four times differentiable.
 
     Attributes:
-        coefficients: (d, K) in rad.
+        coefficients: (K, d) in rad.
         duration: In s.
         joint_names: The d joints.
     """
@@ -69,14 +84,14 @@ class Movement:
     @property
     def knots(self) -> Array:
         """Times in s. Quintic interpolation between waypoints at these times is exact."""
-        return np.linspace(0, self.duration, self.coefficients.shape[1] - DEGREE + 1)
+        return np.linspace(0, self.duration, len(self.coefficients) - DEGREE + 1)
 
     def at(self, times: ArrayLike) -> Trajectory:
         """The states at (T,) times in s. Times outside the movement give its nearer end."""
         times = np.array(times, dtype=float, ndmin=1)
         progress = np.minimum(np.maximum(times / self.duration, 0.0), 1.0)
-        matrices = spline_matrices(progress, self.coefficients.shape[1] - DEGREE)
-        positions, slopes, curvatures = matrices @ self.coefficients.T
+        matrices = spline_matrices(progress, len(self.coefficients) - DEGREE)
+        positions, slopes, curvatures = matrices @ self.coefficients
         return Trajectory(
             times,
             positions,
@@ -106,13 +121,13 @@ class Movement:
         """
         if (self.joint_names, len(self.knots)) != (other.joint_names, len(other.knots)):
             raise InvalidInput("Only movements with the same joints and n_basis can be blended.")
-        size = self.coefficients.shape[1]
+        size = len(self.coefficients)
         centres = np.clip((np.arange(size) - DEGREE // 2) / (size - DEGREE), 0, 1)
         shares = np.asarray(share(centres) if callable(share) else share, dtype=float)
         if not np.all((shares >= 0) & (shares <= 1)):
             raise InvalidInput("The share of a blend must be from 0 to 1.")
         return Movement(
-            self.coefficients + shares * (other.coefficients - self.coefficients),
+            self.coefficients + shares[..., None] * (other.coefficients - self.coefficients),
             self.duration + float(shares.mean()) * (other.duration - self.duration),
             self.joint_names,
         )

@@ -1,0 +1,1 @@
+"""Comparisons with the baselines, their plots, and a model's report."""
