@@ -34,7 +34,9 @@ def eased(movement: Movement, limits: Limits) -> Trajectory:
         states = movement.at(times)
         return states.positions, states.velocities, states.accelerations
 
-    knots = np.linspace(0, movement.duration, min(_INTERVALS + 1, len(movement.knots)))
+    # With a fine basis, start from enough waypoints that no wiggle hides between the probes.
+    intervals = len(movement.knots) - 1
+    knots = np.linspace(0, movement.duration, min(intervals, max(_INTERVALS, intervals // 4)) + 1)
     _, speeds, accelerations = np.abs(path(knots))
     first = _eased_intervals(speeds, accelerations, knots[1], limits)
     last = _eased_intervals(speeds[::-1], accelerations[::-1], knots[1], limits)

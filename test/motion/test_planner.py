@@ -33,7 +33,7 @@ def test_a_pour_takes_about_sixty_waypoints(pouring, home, judge):
     assert judge(pouring, plan, home) == []
 
 
-@pytest.mark.parametrize("n_basis", [5, 20, 60])
+@pytest.mark.parametrize("n_basis", [5, 20, 150])
 def test_the_curve_follows_the_models_path_from_end_to_end(lwr, n_basis):
     random, times = np.random.default_rng(0), np.linspace(0, 4, 9)
     demos = [through(random.normal(0, 0.2, (9, 7)), times, lwr.joint_names) for _ in range(5)]
