@@ -12,7 +12,7 @@ from primos_ros.model.timing import N_PACES, pace_ramps
 
 OUTLINE = Basis.narrow(16)  # distance is measured on a smooth copy, or noise would count as travel
 TIME_SHARE = 0.35
-STIFFNESS = 0.05
+STIFFNESS = 0.15
 DAMPING = 0.02
 LARGEST_STEP = 0.7
 ROUNDS = 4

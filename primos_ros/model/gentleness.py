@@ -14,7 +14,7 @@ from primos_ros.model.moments import Moments
 from primos_ros.model.movement import sample_evenly
 from primos_ros.model.space import Space
 
-ALLOWED_HASTE = 1.1
+ALLOWED_HASTE = 1.25  # a pace this much above the fastest that was taught
 
 
 class Smoothing(NamedTuple):
@@ -29,11 +29,13 @@ class Smoothing(NamedTuple):
         return weights @ gram @ np.linalg.inv(gram + self.path / len(gram) * jerks.T @ jerks)
 
 
+# The path comes first, since smoothing the pace costs more accuracy.
 SMOOTHINGS = [
     Smoothing(0.0, 0.0),
-    Smoothing(0.0005, 0.1),
-    Smoothing(0.002, 0.5),
-    Smoothing(0.01, 2.0),
+    Smoothing(0.002, 0.0),
+    Smoothing(0.01, 0.01),
+    Smoothing(0.02, 0.1),
+    Smoothing(0.02, 1.0),
 ]
 
 
@@ -50,7 +52,7 @@ def taught_peaks(basis: Basis, positions: Array, durations: Array) -> Array:
 
 
 def is_gentle(space: Space, alphas: Array, peaks: Array) -> bool:
-    """Whether hardly any slowing would bring the movements of α (n, c) under `taught_peaks`."""
+    """Whether a little slowing would bring the movements of α (n, c) under `taught_peaks`."""
     moves = sample_evenly(*space.splines(alphas, space.weights(alphas)), len(space.travelled), ())
     speed, acceleration = np.abs(moves.velocities).max(), np.abs(moves.accelerations).max()
     return bool(speed <= ALLOWED_HASTE * peaks[0] and acceleration <= ALLOWED_HASTE**2 * peaks[1])
