@@ -67,6 +67,7 @@ class HandGuiding:
             activate_controllers=sorted(wanted - active),
             deactivate_controllers=sorted(unwanted & active),
             strictness=SwitchController.Request.STRICT,
+            activate_asap=True,  # or the controller may read its start pose cycles late
         )
         request.timeout.sec = SWITCH_SECONDS
         if not (request.activate_controllers or request.deactivate_controllers):

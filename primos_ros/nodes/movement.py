@@ -15,12 +15,16 @@ from primos_ros.nodes.messages import seconds
 
 # All in seconds of wall time.
 START_LEAD = 0.2  # for several controllers to receive their goals before the common start
-BRAKE_LEAD = 0.05  # for a braking goal to arrive before it departs from the old one
+BRAKE_LEAD = 0.12  # for a braking goal to arrive before it departs from the old one
 BRAKE_ANSWER = 0.3
 FROZEN_CLOCK = 2.0
 SLOWEST_CLOCK = 0.02  # of real time; bounds waits on a simulator that crawls
 
-OVERRUN = GOAL_TIME + 2.0  # seconds of ROS time
+# In seconds of ROS time.
+OVERRUN = GOAL_TIME + 2.0
+LATE_START = 0.05
+FEEDBACK_AGE = 0.3  # at most; a stamp that looks older comes from a clock that differs from ours
+
 BYSTANDER_DRIFT = 0.05  # rad
 
 
@@ -65,7 +69,7 @@ class Movement:
             succeeded = [goal.succeeded() for goal in self._goals]
             self._check_arms()
             self._check_clock()
-            if stamp and self.elapsed > BRAKE_LEAD and not all(g.accepted for g in self._goals):
+            if stamp and self.elapsed > LATE_START and not all(g.accepted for g in self._goals):
                 raise MotionFailed("A controller missed the arms' common start. Ask again.")
             return all(succeeded)
 
@@ -174,14 +178,15 @@ class Movement:
         )
         if reached is None or reached <= 0:
             return {}
-        since = self._hardware.node.now() - guide.feedback_arrival
+        now, stamped = self._hardware.node.now(), seconds(feedback.header.stamp)
+        since = max(now - guide.feedback_arrival, min(now - stamped, FEEDBACK_AGE))
         # At the rated limits, whatever speed_scale is: a stop should be short.
         braking = brake(
             self._trajectory,
             reached + since + self._hardware.lead(BRAKE_LEAD),
             self._hardware.robot.limits(),
         )
-        stamp = seconds(feedback.header.stamp) - reached
+        stamp = stamped - reached
         if braking is None or stamp <= 0:
             return {}
         return {
