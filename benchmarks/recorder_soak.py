@@ -30,8 +30,9 @@ JOINTS = [f"joint_{number}" for number in range(14)]
 TICK = 1e-6  # joint_0 counts the samples, in these steps
 
 
-def publish(best_effort: bool) -> None:
-    """Publish until ended, with the joint state broadcaster's queue of one."""
+def publish(counter: Path, best_effort: bool) -> None:
+    """Publish until ended, with the joint state broadcaster's queue of one, and keep count."""
+    published = np.memmap(counter, np.int64, "r+")
     rclpy.init()
     reliability = ReliabilityPolicy.BEST_EFFORT if best_effort else ReliabilityPolicy.RELIABLE
     node = rclpy.create_node("driver")
@@ -45,6 +46,7 @@ def publish(best_effort: bool) -> None:
         message.header.stamp = time_message(epoch + index / RATE)
         message.position[0] = index * TICK
         publisher.publish(message)
+        published[0] = index + 1
 
 
 def listen() -> None:
@@ -78,9 +80,11 @@ def soak(seconds: float, *, best_effort: bool = False) -> dict[str, float]:
         system = stack.enter_context(LocalSystem(store.data_dir))
         recorder = system.start("recorder")
         system.start("fitter")
-        others = {}
+        counter, others = store.data_dir / "published", {}
+        published = np.memmap(counter, np.int64, "w+", shape=1)
         for role in ("publish", "listen"):
-            command = [sys.executable, __file__, "--role", role, *["--best-effort"] * best_effort]
+            command = [sys.executable, __file__, "--role", role, "--counter", str(counter)]
+            command += ["--best-effort"] * best_effort
             others[role] = subprocess.Popen(command + system.ros_arguments, env=system.environment)
             stack.callback(others[role].wait)
             stack.callback(others[role].kill)
@@ -88,6 +92,7 @@ def soak(seconds: float, *, best_effort: bool = False) -> dict[str, float]:
         client.wait(lambda: client.node.count_subscribers("joint_states") > 1, 60)
         client.wait(lambda: client.node.count_publishers("joint_states"), 60)
         client.call("recorder/start", dataset="soak")
+        first = int(published[0]) + 1  # the one before may have been under way
         watched = (recorder, others["listen"])
         before, began, fits = np.array([cpu_seconds(each) for each in watched]), time.monotonic(), 0
         while time.monotonic() - began < seconds:
@@ -96,13 +101,14 @@ def soak(seconds: float, *, best_effort: bool = False) -> dict[str, float]:
             time.sleep(0.5)
         used = np.array([cpu_seconds(each) for each in watched]) - before
         elapsed = time.monotonic() - began
+        due = np.arange(first, published[0])
         response = client.call("recorder/stop")
         stopping = time.monotonic() - began - elapsed
         counts = np.round(store.load("soak")[0].positions[:, 0] / TICK)
     return {
         "seconds": elapsed,
-        "samples": response.samples,
-        "samples_lost": int(np.ptp(counts) + 1 - len(np.unique(counts))),
+        "samples_published": len(due),
+        "samples_lost": len(np.setdiff1d(due, counts)),
         "gaps_reported": response.gaps,
         "fits": fits,
         "recorder_cpu_seconds": used[0],
@@ -117,9 +123,10 @@ def main() -> int:
     parser.add_argument("--seconds", type=float, default=600.0)
     parser.add_argument("--best-effort", action="store_true", help="the publisher's reliability")
     parser.add_argument("--role", choices=["publish", "listen"], help=argparse.SUPPRESS)
+    parser.add_argument("--counter", type=Path, help=argparse.SUPPRESS)
     arguments, _ = parser.parse_known_args()
     if arguments.role == "publish":
-        publish(arguments.best_effort)
+        publish(arguments.counter, arguments.best_effort)
     elif arguments.role == "listen":
         listen()
     else:
