@@ -24,7 +24,7 @@ ARGUMENTS = SHARED | {
 def gazebo(launch, robot):
     """Server and window as processes of their own: started by one `gz sim`, they outlive Ctrl-C."""
     plugins = [
-        os.path.join(get_package_prefix("gz_ros2_control"), "lib"),
+        f"{get_package_prefix('gz_ros2_control')}/lib",
         os.environ.get("GZ_SIM_SYSTEM_PLUGIN_PATH", ""),
     ]
     world = scratch_file("world.sdf", as_text(models.world(robot, launch.number("speed"))))

@@ -19,6 +19,7 @@ from primos_ros.nodes.doctor_signals import Signals
 from primos_ros.nodes.models import joint_map_of, load_model, require_id
 
 DISCOVERY_SECONDS = 5.0
+_NODES = ("recorder", "fitter", "executor")
 _SETTINGS = (
     *("robot", "arms", "data_dir", "joint_map", "speed_scale", "max_state_age"),
     *("require_measured_scene", "unreported_arms_at_home", "controller_manager"),
@@ -70,6 +71,7 @@ class _Doctor:
                 "check --namespace and ROS_DOMAIN_ID."
             )
         robot = self._robot = self._robot or Robot.load(settings["robot"])
+        client.wait(lambda: all(map(self._count, _NODES)), DISCOVERY_SECONDS)
         signals = Signals(client)
         yield from self._check_nodes()
         arms = [name for name in settings["arms"] if name] or list(robot.arms)
@@ -126,7 +128,7 @@ class _Doctor:
         return int(node.get_node_names_and_namespaces().count((name, node.get_namespace())))
 
     def _check_nodes(self) -> Iterator[Finding]:
-        counts = {name: self._count(name) for name in ("recorder", "fitter", "executor")}
+        counts = {name: self._count(name) for name in _NODES}
         for name, count in counts.items():
             if count != 1:
                 advice = "Give each run its own namespace." if count else "Launch it."

@@ -67,18 +67,14 @@ def check_description(robot: Robot, published: str) -> Iterator[Finding]:
 
 def check_scene(robot: Robot, must_be_measured: bool) -> Iterator[Finding]:
     """A real robot has a measured scene."""
-    if robot.scene_measured:
-        names = ", ".join(shape.name for shape in robot.scene.obstacles) or "no obstacles"
-        yield Finding("scene", "ok", f"From the robot's YAML: {names}.")
-    elif must_be_measured:
-        yield Finding(
-            "scene",
-            "problem",
-            "Table, bowl and cup are a drawing's, so resume is refused. Measure yours, and give "
-            "cup, scene.table and scene.bowl in the robot's YAML (null for none).",
-        )
+    if not must_be_measured or robot.scene_measured:
+        names = ", ".join(dict.fromkeys(shape.name for shape in robot.scene.obstacles))
+        source = "Measured" if robot.scene_measured else "A drawing, which suits only a simulator"
+        yield Finding("scene", "ok", f"{source}: {names or 'no obstacles'}.")
     else:
-        yield Finding("scene", "ok", "The built-in drawing, which suits only a simulator.")
+        yield Finding("scene", "problem", f"Resume is refused. {' '.join(robot.caveats)}")
+    if robot.scene_measured:
+        yield from (Finding("scene", "note", caveat) for caveat in robot.caveats)
 
 
 def check_model(planner: Planner, pose: Mapping[str, float]) -> Iterator[Finding]:

@@ -12,7 +12,7 @@ from geometry_msgs.msg import WrenchStamped
 from std_msgs.msg import Float64
 
 from primos_ros.demos.trajectory import Trajectory
-from primos_ros.errors import NotReady
+from primos_ros.errors import MotionFailed, NotReady
 from primos_ros.motion import Robot
 from primos_ros.nodes.arm_controller import ArmController, Tolerances
 from primos_ros.nodes.base import PrimosNode, run_node
@@ -88,6 +88,8 @@ class Gazebo(PrimosNode):
             await self._commands.remove(models.SCENE)
             try:
                 await self._drive_home()
+            except MotionFailed:  # an executor that lost one arm to us has braked the other
+                await self._drive_home()
             finally:
                 await self._stock()
         response.status.message = "The arms are at home, the cup is full and the bowl is empty."
@@ -104,7 +106,7 @@ class Gazebo(PrimosNode):
             rest = np.zeros((1, len(names)))
             path = Trajectory(np.array([duration]), home[None], rest, rest, names)
             goals.append(controller.send(path, stamp=0.0))
-        await self._until(lambda: all([goal.succeeded() for goal in goals]))
+        await self._until(lambda: all(goal.succeeded() for goal in goals))
 
     async def _stock(self) -> None:
         robot = self._robot

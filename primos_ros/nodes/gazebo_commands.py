@@ -28,7 +28,8 @@ class GazeboCommands:
     async def place(self, positions: Mapping[str, Array]) -> None:
         """Move models to these points of the world, all in one step."""
         poses = (
-            f"pose {{name: {json.dumps(name)} position {{x: {x} y: {y} z: {z}}} orientation {{w: 1}}}}"
+            f"pose {{name: {json.dumps(name)} position {{x: {x} y: {y} z: {z}}} "
+            "orientation {w: 1}}"
             for name, (x, y, z) in positions.items()
         )
         await self._call("set_pose_vector", "Pose_V", " ".join(poses))

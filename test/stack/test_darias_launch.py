@@ -12,19 +12,17 @@ from support.stack_checks import (
     LEFT,
     REACH,
     RIGHT,
+    Commanded,
     RigOn,
     both_arms_move_together,
     interrupt,
     record_fit_execute,
     use_swings,
-    velocity_step,
 )
 
 from primos_ros.errors import NotReady, Stopped
 from primos_ros.nodes.doctor_controllers import ask
 from primos_ros.nodes.hand_guiding import JUMP_PARAMETER
-from primos_ros.nodes.inbox import Inbox
-from primos_ros.nodes.messages import seconds
 
 pytestmark = [pytest.mark.ros_stack, pytest.mark.timeout(600)]
 
@@ -69,11 +67,11 @@ def test_by_default_nothing_moves_and_a_drawn_scene_keeps_it_stopped(tmp_path):
     require(CONTROL)
     with Launched(tmp_path, "darias", use_mock_hardware="true") as launched:
         assert launched.verdict() == "not ready"
-        assert "Table, bowl and cup are a drawing's" in launched.output()
+        assert "Cup, table and bowl are not measured" in launched.output()
         rig = Rig(launched)
         state = rig.client.call("executor/describe")
         assert (state.stopped, state.speed_scale) == (True, 0.5)
-        with pytest.raises(NotReady, match="Measure yours"):
+        with pytest.raises(NotReady, match="table"):
             rig.client.call("executor/resume")
         rig.watch(0.3)
         assert np.abs(rig.track(RIGHT + LEFT)[1] - DARIAS.home).max() < 1e-9
@@ -120,40 +118,18 @@ def test_both_arms_move_together(rig):
     both_arms_move_together(rig)
 
 
-def commanded(rig):
-    """A function that gives the times, positions and velocities commanded of the right arm."""
-    from control_msgs.msg import JointTrajectoryControllerState as State
-
-    inbox = Inbox.open(rig.client.node, State, "right_arm_controller/controller_state", 20_000)
-    states = []
-
-    def so_far():
-        states.extend(inbox.drain())
-        return (
-            np.array([seconds(state.header.stamp) for state in states]),
-            np.array([state.reference.positions for state in states]),
-            np.array([state.reference.velocities or 0 * HOME for state in states]),
-        )
-
-    rig.wait(lambda: len(so_far()[0]))
-    return so_far
-
-
-def assert_braked(rig, so_far):
+def assert_braked(rig, commanded):
     rig.assert_still(RIGHT)
-    times, positions, velocities = so_far()
-    assert velocity_step(times, velocities) < 0.03
-    travelled = np.diff(times)[:, None] * (velocities[1:] + velocities[:-1]) / 2
-    assert np.abs(np.diff(positions, axis=0) - travelled).max() < 0.005  # and no jump
-    assert 0.05 < positions[-1, 6] - HOME[6] < 1.3  # well before the turn at 1.5
+    commanded.assert_smooth()
+    assert 0.05 < rig.track(RIGHT)[1][-1, 6] - HOME[6] < 1.3  # well before the turn at 1.5
 
 
 @pytest.mark.parametrize("how", ["cancel", "stop"])
 def test_an_interruption_brakes_without_a_velocity_step(rig, how):
     use_swings(rig, "wrist", RIGHT, HOME, 1.5 * WRIST, duration=4.0)
-    so_far = commanded(rig)
-    interrupt(rig, how, lambda: so_far()[2][-1, 6] > 0.8)
-    assert_braked(rig, so_far)
+    commanded = Commanded(rig, "right_arm_controller")
+    interrupt(rig, how, lambda: commanded.speed() > 0.8)
+    assert_braked(rig, commanded)
 
 
 def test_ctrl_c_of_an_attached_launch_brakes_the_arm(rig, tmp_path):
@@ -163,12 +139,12 @@ def test_ctrl_c_of_an_attached_launch_brakes_the_arm(rig, tmp_path):
     }
     robot = write_yaml(tmp_path / "robot.yaml", NO_SCENE | {"ros": names})
     with Launched(tmp_path, "darias", beside=rig.system, robot=robot, arms="right") as attached:
-        ours, so_far = Rig(attached.ready()), commanded(rig)
+        ours, commanded = Rig(attached.ready()), Commanded(rig, "right_arm_controller")
         use_swings(ours, "wrist", RIGHT, HOME, 1.5 * WRIST, duration=4.0)
         ours.client.send("executor/execute", alpha=[0.0, 0.0])
-        rig.wait(lambda: so_far()[2][-1, 6] > 0.8)
+        rig.wait(lambda: commanded.speed() > 0.8)
         assert attached.interrupt() == 0
-    assert_braked(rig, so_far)
+    assert_braked(rig, commanded)
 
 
 def guide_by_hand(rig):
@@ -198,7 +174,9 @@ def test_after_hand_guiding_the_arm_stays_where_it_was_left(rig):
     rig.forget()
     rig.client.call("executor/teach", enable=False)
     rig.watch(0.5)
-    assert np.abs(rig.track(RIGHT)[1] - left_at).max() < 1e-6
+    # Unlike a good driver, the mock keeps its old command until the controller's first update.
+    strayed = np.abs(rig.track(RIGHT)[1] - left_at).max(axis=1) > 1e-6
+    assert strayed.sum() <= 1
     assert rig.client.call("executor/describe").stopped
     rig.client.call("executor/resume")
     rig.client.execute([0.0, 0.0])

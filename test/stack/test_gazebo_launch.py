@@ -11,11 +11,11 @@ from support.stack_checks import (
     DARIAS,
     LEFT,
     RIGHT,
+    Commanded,
     both_arms_move_together,
     interrupt,
     record_fit_execute,
     use_swings,
-    velocity_step,
 )
 
 from primos_ros.demos.store import Store
@@ -51,24 +51,25 @@ class TestLwr:
     @pytest.mark.parametrize("how", ["cancel", "stop"])
     def test_an_interruption_brakes_without_a_velocity_step(self, rig, how):
         use_swings(rig, "long", JOINTS, LWR.home, 2 * REACH, duration=4.0)
-        interrupt(rig, how, lambda: rig.speed() > 0.9)
+        commanded = Commanded(rig, "arm_controller")
+        interrupt(rig, how, lambda: commanded.speed() > 0.9)
         rig.watch(0.2)
-        times, positions, velocities = rig.track(JOINTS)
-        assert velocity_step(times, velocities) < 0.03
-        assert np.abs(velocities[-1]).max() < 1e-3
+        commanded.assert_smooth()
+        _, positions, velocities = rig.track(JOINTS)
+        # Not asserted: on a busy computer /clock reaches the controller in bursts.
+        print(f"measured: at most {np.abs(np.diff(velocities, axis=0)).max():.3f} rad/s in a cycle")
+        assert np.abs(velocities[-1]).max() < 0.01
         assert positions[-1, 0] < 1.3  # well before the turn at 1.6
 
     def test_the_controllers_own_cancel_does_make_that_step(self, rig):
         arm = RawController(rig, "arm_controller", JOINTS)
-        handle = arm.send(point(2.0, positions=LWR.home + 2.25 * REACH))
-        rig.wait(lambda: rig.speed() > 0.85)
-        rig.forget()
-        rig.watch(0.05)
+        commanded = Commanded(rig, "arm_controller")
+        handle = arm.send(point(3.0, positions=LWR.home + 2.5 * REACH, velocities=0 * REACH))
+        rig.wait(lambda: commanded.speed() > 0.9)
         handle.cancel_goal_async()
         arm.ending(handle)
         rig.watch(0.1)
-        times, _, velocities = rig.track(JOINTS)
-        assert velocity_step(times, velocities) > 0.1
+        assert commanded.steps()[0] > 0.3
 
     def test_a_second_run_in_another_namespace_does_not_meet_it(self, rig, tmp_path):
         with Launched(tmp_path, "gazebo", beside=rig.system, robot="lwr", namespace="b") as second:

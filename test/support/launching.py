@@ -93,10 +93,10 @@ class Launched:
             with suppress(subprocess.TimeoutExpired):
                 self.process.wait(0.2)
                 return "ended"
-        pytest.fail(f"The launch never said that it is ready:\n{self.output()}")
+        pytest.fail("The launch never said that it is ready.")
 
     def ready(self):
-        assert self.verdict() == "ready", self.output()
+        assert self.verdict() == "ready"
         return self
 
     def client(self):

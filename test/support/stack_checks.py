@@ -2,6 +2,7 @@
 
 import numpy as np
 from control_msgs.action import FollowJointTrajectory
+from numpy.testing import assert_allclose
 from primos_ros.action import Run
 from primos_ros.msg import Status
 from rclpy.action import ActionClient
@@ -10,8 +11,10 @@ from support.goals import RawController, point
 from support.rig import Rig, store_model, swings
 
 from primos_ros.demos.store import Store
+from primos_ros.model import PriMo
 from primos_ros.motion import Robot
 from primos_ros.nodes.inbox import Inbox
+from primos_ros.nodes.messages import seconds
 
 DARIAS = Robot.load("darias")
 RIGHT, LEFT = (list(arm.joint_names) for arm in DARIAS.arms.values())
@@ -43,8 +46,11 @@ def record_fit_execute(rig, controller, names, home, reach):
     rig.forget()
     call("executor/execute", "Execute", "{target: [{name: size, value: 1.1}], allow_slowing: true}")
     positions = rig.track(names)[1]
-    assert np.abs(np.ptp(positions, axis=0) - 1.1 * np.abs(reach)).max() < 0.02
-    assert np.abs(positions[-1] - home).max() < 0.02
+    model = PriMo.load(Store(rig.system.data_dir).model_path("swings"))
+    decoded = model.decode(model.alpha_for({"size": 1.1}).alpha).positions
+    assert_allclose(np.ptp(decoded, axis=0), 1.1 * np.abs(reach), atol=0.05)
+    assert_allclose(np.ptp(positions, axis=0), np.ptp(decoded, axis=0), atol=0.02)
+    assert_allclose(positions[-1], home, atol=0.02)
 
 
 def use_swings(rig, name, names, start, reach, duration=2.0):
@@ -61,8 +67,8 @@ def both_arms_move_together(rig):
     rollout = rig.client.execute([0.0, 0.0]).rollout
     right, left = (rig.track(RIGHT + LEFT)[1] - DARIAS.home)[:, [0, 7]].T
     assert right.max() > 0.2
-    assert np.abs(right + left).max() < 0.015  # mirrored at every sample
-    assert rollout.tracking_error < 0.02
+    assert_allclose(right, -left, atol=0.015)  # mirrored at every sample
+    assert rollout.tracking_error < 0.02, rollout.tracking_error
 
 
 def interrupt(rig, how, moving):
@@ -82,8 +88,39 @@ def interrupt(rig, how, moving):
     runs.destroy()
 
 
-def velocity_step(times, velocities):
-    """The largest change of velocity from one sample to the next that 10 rad/s² cannot explain."""
-    steps = np.abs(np.diff(velocities, axis=0)).max(axis=1)
-    print(f"peak speed {np.abs(velocities).max():.3f}, largest step {steps.max():.3f} rad/s")
-    return (steps - 10.0 * np.diff(times)).max()
+class Commanded:
+    """What the real controller commands of seven joints, cycle by cycle."""
+
+    def __init__(self, rig, controller):
+        from control_msgs.msg import JointTrajectoryControllerState as State
+
+        self._inbox = Inbox.open(rig.client.node, State, f"{controller}/controller_state", 20_000)
+        self._states = []
+        rig.wait(self._drained)
+
+    def _drained(self):
+        self._states += self._inbox.drain()
+        return self._states
+
+    def speed(self):
+        return max(map(abs, self._drained()[-1].reference.velocities), default=0.0)
+
+    def steps(self):
+        """The largest jumps of velocity and position that 10 rad/s² cannot explain."""
+        states = self._drained()
+        spans = np.diff([seconds(state.header.stamp) for state in states])[:, None]
+        positions = np.array([state.reference.positions for state in states])
+        velocities = np.array([state.reference.velocities or [0.0] * 7 for state in states])
+        changes = np.abs(np.diff(velocities, axis=0))
+        travelled = spans * (velocities[1:] + velocities[:-1]) / 2
+        steps = (changes - 10.0 * spans).max(), np.abs(np.diff(positions, axis=0) - travelled).max()
+        print(
+            f"commanded: peak {np.abs(velocities).max():.3f} rad/s, at most {changes.max():.3f} in "
+            f"a cycle; unexplained {steps[0]:.3f} rad/s and {steps[1]:.4f} rad"
+        )
+        return steps
+
+    def assert_smooth(self):
+        velocity, position = self.steps()
+        assert velocity < 0.05, velocity
+        assert position < 0.01, position

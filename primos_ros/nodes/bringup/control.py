@@ -11,6 +11,7 @@ from primos_ros.nodes.bringup.lab import Lab, LabArm
 from primos_ros.nodes.hand_guiding import JUMP_PARAMETER
 
 MOCK_HARDWARE = "mock_components/GenericSystem"
+GAZEBO_HARDWARE = "gz_ros2_control/GazeboSimSystem"
 BROADCASTER = "joint_state_broadcaster"
 
 
@@ -57,7 +58,7 @@ class Control:
         for kind in lab.state_interfaces:
             state = tag("state_interface", name=kind)
             # A real joint's position must stay unknown until its driver has measured it.
-            if self.plugin.startswith(("mock_components/", "gz_ros2_control/")):
+            if self.plugin in (MOCK_HARDWARE, GAZEBO_HARDWARE):
                 state.append(tag("param", home if kind == "position" else 0, name="initial_value"))
             joint.append(state)
         return joint
@@ -71,6 +72,8 @@ class Control:
         lab = self.lab
         manager: dict[str, Any] = {
             "update_rate": lab.update_rate,
+            # Older gz_ros2_control sets this only after the manager has chosen its clock.
+            "use_sim_time": self.plugin == GAZEBO_HARDWARE,
             BROADCASTER: {"type": "joint_state_broadcaster/JointStateBroadcaster"},
         }
         nodes = {"controller_manager": manager}

@@ -10,7 +10,7 @@ from primos_ros.motion import Robot
 from primos_ros.motion.scene import Scene
 from primos_ros.motion.shapes import Shape, make_pose, rpy_of
 from primos_ros.motion.urdf import links_of
-from primos_ros.nodes.bringup.control import Control
+from primos_ros.nodes.bringup.control import GAZEBO_HARDWARE, Control
 from primos_ros.nodes.bringup.elements import tag, words
 from primos_ros.nodes.bringup.lab import Lab, LabArm
 from primos_ros.sim import props
@@ -19,6 +19,9 @@ WORLD = "primos"
 SCENE = "scene"
 WRENCH_TOPIC = "/scale_wrench"  # in Gazebo's own transport, which has a partition for each run
 STEP_RATE = 250  # Hz, of physics and controllers alike
+# The share of the error that a joint closes in a step. The default, 0.1, lags by 40 ms; 1.0 turns
+# every late message on /clock into a jolt.
+GAIN = 0.3
 GRAVITY = 9.81
 BOWL_MASS = 0.2
 # DART, the default, takes ten times as long over the pearls.
@@ -30,7 +33,7 @@ def gazebo_control(robot: Robot) -> Control:
     """Every arm on gz_ros2_control. A lab's names and drivers do not apply."""
     arms = {name: LabArm(arm.controller) for name, arm in robot.arms.items()}
     lab = Lab(robot, arms, update_rate=STEP_RATE)
-    return Control(lab, "gz_ros2_control/GazeboSimSystem", tuple(arms))
+    return Control(lab, GAZEBO_HARDWARE, tuple(arms))
 
 
 def gazebo_description(control: Control, parameter_file: str, namespace: str) -> Element:
@@ -39,7 +42,7 @@ def gazebo_description(control: Control, parameter_file: str, namespace: str) ->
     plugin = tag(
         "plugin",
         tag("parameters", parameter_file),
-        tag("position_proportional_gain", 1.0),  # the default, 0.1, lags by ten steps
+        tag("position_proportional_gain", GAIN),
         tag("ros", tag("namespace", namespace), tag("remapping", "/clock:=clock")),
         filename="gz_ros2_control-system",
         name="gz_ros2_control::GazeboSimROS2ControlPlugin",

@@ -1,5 +1,6 @@
 """The `ros` section of a robot's YAML: what a lab calls its topics, controllers and hardware."""
 
+import re
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -7,6 +8,7 @@ from primos_ros.motion import Robot
 from primos_ros.motion.fields import Field
 from primos_ros.motion.settings import read_settings
 
+_ROS_NAME = re.compile(r"/?[A-Za-z_]\w*(/[A-Za-z_]\w*)*", re.ASCII)
 _KEYS = (
     *("joint_states", "scale", "controller_manager"),
     *("unreported_arms_at_home", "update_rate", "command_interfaces", "state_interfaces", "arms"),
@@ -39,7 +41,7 @@ class LabArm:
         return cls(
             _name(arm["controller"], controller),
             _name(arm["teaching_controller"], ""),
-            _name(arm["teaching_type"], ""),
+            "" if arm["teaching_type"].value is None else arm["teaching_type"].text(),
             {key: entry.value for key, entry in arm["teaching_parameters"].entries().items()},
             hardware,
         )
@@ -87,7 +89,9 @@ class Lab:
 
 
 def _name(entry: Field, default: str) -> str:
-    return default if entry.value is None else entry.text()
+    if entry.value is not None and not _ROS_NAME.fullmatch(entry.text()):
+        raise entry.error("is no ROS name: use letters, digits, underscores and slashes")
+    return str(entry.value or default)
 
 
 def _interfaces(entry: Field, default: tuple[str, ...]) -> tuple[str, ...]:
