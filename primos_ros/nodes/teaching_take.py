@@ -90,9 +90,12 @@ class Taker:
 
     def _follow(self, watch: TakeWatch) -> None:
         began, announced = time.monotonic(), False
+        updates = self._updates(watch)
+        while not watch.still_seconds:  # the first pose must be known before the arm leaves it
+            next(updates)
         self._console.forget()
         self._console.say("Ready: move the arm.", bell=True)
-        for _ in self._updates(watch):
+        for _ in updates:
             if watch.started and not announced:
                 self._console.say("Recording. Rest the arm, or press Enter, to end the take.")
                 announced = True
