@@ -25,7 +25,7 @@ from primos_ros.learning.backend import Rollout, Status
 from primos_ros.learning.backend_sim import SimBackend
 from primos_ros.learning.loop import learn
 from primos_ros.learning.search import Result
-from primos_ros.learning.strategy import SAMPLERS, Strategy
+from primos_ros.learning.strategy import SAMPLERS, Sampling, Strategy
 from primos_ros.model import PriMo
 from primos_ros.motion import Robot
 from primos_ros.sim.teacher import teach
@@ -39,7 +39,7 @@ DEFAULT = Strategy(widen=True)  # as `primos learn --sim`
 
 # Other targets, seeds and teachers than the reported ones.
 TUNING_CASES = list(zip((20, 45, 75, 120, 150, 180), range(100, 106), strict=True))
-GRID = [(0.3, 0.1, 4), (0.6, 0.1, 4), (1.0, 0.1, 4), (0.6, 0.1, 8), (0.6, 0.5, 4)]
+GRID = [(0.3, 0.1, 4), (0.6, 0.1, 4), (1.0, 0.1, 4), (1.5, 0.1, 4), (0.6, 0.1, 8), (0.6, 0.5, 4)]
 
 
 class Cached(SimBackend):
@@ -182,16 +182,15 @@ def compare(study: Study, arguments: argparse.Namespace) -> None:
 
 
 def tune(study: Study, arguments: argparse.Namespace) -> None:
-    header("Learner", "Spread", "Noise", "Options", "Median", "Mean")
+    header("Learner", "Spread", "Noise", "Batch", "Median", "Mean")
     for name, (spread, noise, batch) in itertools.product(arguments.learners, GRID):
-        options = {"keep": batch // 2} if name == "power" else {"batch": batch}
-        strategy = Strategy(name, True, spread, noise, options)
+        strategy = Strategy(name, True, Sampling(spread, noise, batch))
         counts = [
             study.search(strategy, world, grams, seed).rollouts
             for world in WORLDS
             for grams, seed in TUNING_CASES
         ]
-        row(name, spread, noise, options, np.median(counts), np.mean(counts))
+        row(name, spread, noise, batch, np.median(counts), np.mean(counts))
 
 
 def main() -> None:

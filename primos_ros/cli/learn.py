@@ -34,6 +34,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--target", nargs="+", required=True, metavar="NAME=VALUE", help="such as grams=120")
     add("--tolerance", type=float, metavar="X", help="the miss allowed (for grams: 10)")
     add("--max-spilt", type=float, default=MAX_SPILT, metavar="G", help="default: %(default)g")
+    add("--ask-spilt", action="store_true", help="on a robot: type the grams spilt in each pour")
     add("--learner", choices=LEARNERS, default="outcome", help="default: %(default)s")
     add(
         "--widen",
@@ -87,6 +88,7 @@ def run(arguments: argparse.Namespace) -> Output:
             _say(f"Resuming {checkpoint}.")
         else:
             _say(f"Keeping every rollout in {checkpoint}. The same command resumes after a crash.")
+        _say_what_was_taught(model, goal)
         result = learn(
             place.backend,
             goal,
@@ -125,16 +127,18 @@ def _over_ros(arguments: argparse.Namespace, model: PriMo, goal: Goal) -> Iterat
         from primos_ros.nodes.backend_operator import TerminalOperator
         from primos_ros.nodes.client import Client
 
+    wanted = [*goal.bands] if arguments.ask_spilt else [*goal.target]
+
     def ask(number: int) -> dict[str, float] | None:
         _say(
             f"Rollout {number} was under way at the crash. It counts only if the pour was complete."
         )
         operator = backend.operator or TerminalOperator()
-        typed = {name: operator.measure(name) for name in goal.target}
+        typed = {name: operator.measure(name) for name in wanted}
         return {name: value for name, value in typed.items() if value is not None} or None
 
     with Client(arguments.namespace) as client:
-        backend = RosBackend(model, client, outcomes=tuple(goal.target))
+        backend = RosBackend(model, client, outcomes=wanted)
         name = f"{'simulator' if backend.simulated else 'robot'} in {client.node.get_namespace()}"
         yield _Place(backend, name, backend.simulated, ask)
 
@@ -153,6 +157,15 @@ def _own_checkpoint(model: PriMo, settings: dict[str, Any], restart: bool) -> Pa
     while (path := next(paths)).exists():
         latest = path
     return latest if latest and not restart and not Checkpoint.load(latest, model).reached else path
+
+
+def _say_what_was_taught(model: PriMo, goal: Goal) -> None:
+    for name, wanted in goal.target.items():
+        taught = [value for value in model.outcomes.get(name, ()) if np.isfinite(value)]
+        if not taught:
+            _say(f"No demonstration has the outcome {name!r}, so the search starts blind.")
+        elif not min(taught) <= wanted <= max(taught):
+            _say(f"The target lies beyond the demonstrated {min(taught):g} to {max(taught):g}.")
 
 
 def _drawn(result: Result, path: Path) -> Path | None:
@@ -179,6 +192,8 @@ def _text(result: Result, checkpoint: Path, plot: Path | None) -> str:
         alpha = " ".join(f"{value:.4f}" for value in result.alpha)
         lead = "α" if result.reached else "The best α tried"
         lines.append(f"{lead} = {alpha} gave {_listed(result.outcomes)} on average.")
+    if result.outcomes and "spilt" not in result.outcomes:
+        lines.append("Spills were not measured. On a robot, --ask-spilt asks for them.")
     if result.offset is not None:
         lines.append(f"This α needs its offset, which --json and {checkpoint} give.")
     return "\n".join(lines + ([f"Learning curve: {plot}"] if plot else []))

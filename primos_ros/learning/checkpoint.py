@@ -120,9 +120,11 @@ class Checkpoint:
 def _check_header(content: Any, path: str | os.PathLike[str], model: PriMo) -> None:
     if content["format"] != FORMAT:
         raise ValueError(f"its format is not {FORMAT!r}")
+    if not isinstance(content["version"], int | float) or content["version"] < 1:
+        raise ValueError("its version is not a number from 1 up")
     if content["version"] != VERSION:
         raise InvalidInput(
-            f"{path} is a checkpoint of version {content['version']!r}, and this release reads "
+            f"{path} is a checkpoint of version {content['version']}, and this release reads "
             f"version {VERSION}. Update primos_ros."
         )
     if content["model_id"] != model.id:

@@ -1,25 +1,57 @@
 """Choosing a learner by name, and starting it from a model's demonstrations."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from primos_ros.errors import NotFound
 from primos_ros.learning.backend import RolloutBackend
 from primos_ros.learning.goal import Goal
-from primos_ros.learning.learners import CMAES, REPS, GrouPS, Learner, OutcomeLearner, PoWER
-from primos_ros.learning.spaces import AlphaAndShifts, Alphas, SearchSpace, Weights
+from primos_ros.learning.learners import (
+    CMAES,
+    REPS,
+    Exploration,
+    GrouPS,
+    Learner,
+    OutcomeLearner,
+    PoWER,
+)
+from primos_ros.learning.spaces import AlphaAndShifts, Alphas, SampledSpace, SearchSpace, Weights
 from primos_ros.model import PriMo
 
-SAMPLERS: dict[str, Callable[..., Learner]] = {
-    "reps": REPS,
-    "cmaes": CMAES,
-    "power": PoWER,
-    "groups": GrouPS.on_primitive,
+SAMPLERS: dict[str, Callable[[Exploration, SampledSpace, int, int], Learner]] = {
+    "reps": lambda start, _, batch, seed: REPS(start, batch=batch, seed=seed),
+    "cmaes": lambda start, _, batch, seed: CMAES(start, batch=batch, seed=seed),
+    "power": lambda start, _, batch, seed: PoWER(start, keep=batch // 2, seed=seed),
+    "groups": lambda start, space, batch, seed: GrouPS.on_primitive(
+        start, space.groups(), batch=batch, seed=seed
+    ),
 }
 LEARNERS = ("outcome", *SAMPLERS)
+
+
+class Sampling(NamedTuple):
+    """How a sampling learner explores.
+
+    Attributes:
+        spread: The first standard deviation of α.
+        noise: The first noise on each weight, as a share of the demonstrations' RMS deviation.
+        batch: Rollouts per update. PoWER updates after each, and keeps half as many.
+    """
+
+    spread: float
+    noise: float
+    batch: int
+
+
+SAMPLING = {
+    "reps": Sampling(1.0, 0.1, 4),
+    "cmaes": Sampling(1.0, 0.1, 4),
+    "power": Sampling(1.0, 0.1, 4),
+    "groups": Sampling(1.0, 0.6, 10),  # a small batch prunes its factors, leaving only the noise
+}
 
 
 @dataclass(frozen=True)
@@ -30,16 +62,12 @@ class Strategy:
         learner: One of `LEARNERS`.
         widen: Allow movements outside the demonstrations' span. The outcome learner shifts
             joints once it stalls; the others search all weights instead of α.
-        spread: A sampling learner's first standard deviation of α.
-        noise: Its first noise on each weight, as a share of the demonstrations' RMS deviation.
-        options: Further arguments for a sampling learner's class.
+        sampling: Replaces a sampling learner's entry in `SAMPLING`.
     """
 
     learner: str = "outcome"
     widen: bool = False
-    spread: float = 0.5
-    noise: float = 0.2
-    options: Mapping[str, Any] = field(default_factory=dict)
+    sampling: Sampling | None = None
 
     def __post_init__(self) -> None:
         if self.learner not in LEARNERS:
@@ -60,9 +88,9 @@ class Strategy:
             )
             return learner, AlphaAndShifts(model) if n_shifts else Alphas(model)
         space = Weights(model) if self.widen else Alphas(model)
-        start = space.exploration(_best_demonstration(model, goal), self.spread, self.noise)
-        groups = {"groups": space.groups()} if self.learner == "groups" else {}
-        return SAMPLERS[self.learner](start, seed=seed, **groups, **self.options), space
+        spread, noise, batch = self.sampling or SAMPLING[self.learner]
+        start = space.exploration(_best_demonstration(model, goal), spread, noise)
+        return SAMPLERS[self.learner](start, space, batch, seed), space
 
 
 def _best_demonstration(model: PriMo, goal: Goal) -> int | None:

@@ -10,7 +10,7 @@ from primos_ros.errors import InvalidInput, ModelMismatch, StorageError
 from primos_ros.learning.backend import Status
 from primos_ros.learning.checkpoint import Checkpoint
 from primos_ros.learning.loop import learn
-from primos_ros.learning.strategy import Strategy
+from primos_ros.learning.strategy import Sampling, Strategy
 
 MODEL = taught_model()
 TARGET = {"grams": 100}
@@ -50,7 +50,7 @@ def crashed(path, after, **options):
     ],
 )
 def test_a_resumed_run_equals_one_that_never_crashed(tmp_path, learner, widen, after):
-    strategy = Strategy(learner, widen, spread=0.3)
+    strategy = Strategy(learner, widen, Sampling(0.2, 0.2, 10))
     whole = learn(Crashing(None), TARGET, strategy=strategy)
     path = crashed(tmp_path / "run.json", after, strategy=strategy)
     backend = Crashing(None)

@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 from support.lwr import lwr_swings
 from support.pouring import pouring_model
@@ -56,5 +57,4 @@ def test_on_a_robot_it_asks_about_the_rollout_that_a_crash_cut_off(system):
     assert "Rollout 1 was under way" in progress
     result = json.loads(printed)
     assert [rollout["outcomes"]["grams"] for rollout in result["history"]] == [101, 99]
-    with open(result["checkpoint"]) as file:
-        assert json.load(file)["settings"]["widen"] is False
+    assert json.loads(Path(result["checkpoint"]).read_text())["settings"]["widen"] is False

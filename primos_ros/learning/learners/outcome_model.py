@@ -35,7 +35,7 @@ class OutcomeLearner(Learner):
         bounds: The lowest and highest α, (c,) each.
 
     Attributes:
-        widened: Whether it has stalled, and so uses the shifts.
+        widened: Whether it uses the shifts: it has stalled, or was told of a shifted rollout.
     """
 
     def __init__(
@@ -77,7 +77,8 @@ class OutcomeLearner(Learner):
             self._goal.met_by(trial.outcomes) or trial.reward > best_before + self._goal.tolerance
             for trial in recent
         )
-        self.widened |= stalled or len(self.trials) + len(self._refused) >= PATIENCE
+        shifted = any(trial.parameters[self._n_alphas :].any() for trial in recent)
+        self.widened |= stalled or shifted or len(self.trials) + len(self._refused) >= PATIENCE
 
     def _most_promising(self, rng: np.random.Generator) -> Array:
         free = self.size if self.widened else self._n_alphas

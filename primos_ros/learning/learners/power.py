@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 from scipy.special import softmax
 
 from primos_ros.arrays import Array
+from primos_ros.errors import InvalidInput
 from primos_ros.learning.learners.base import Exploration, Learner
 
 SHARPNESS = 2.0  # the best kept rollout weighs e² times the worst
@@ -26,6 +27,8 @@ class PoWER(Learner):
     def __init__(
         self, start: Exploration, *, keep: int = 5, adaptation: float = 0.02, seed: int = 0
     ) -> None:
+        if keep < 1:
+            raise InvalidInput(f"PoWER must keep at least one rollout, not {keep}.")
         super().__init__(len(start.mean), seed)
         self._keep, self._adaptation = keep, adaptation
         self._mean: Array = np.array(start.mean, dtype=float)
