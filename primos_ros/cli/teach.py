@@ -11,6 +11,7 @@ from primos_ros.cli.output import Output
 from primos_ros.demos.export import write_demonstrations
 from primos_ros.demos.store import checked_name
 from primos_ros.errors import InvalidInput
+from primos_ros.optional import needs_ros
 
 SIMULATED_TAKES = 20
 
@@ -61,8 +62,9 @@ def _scripted(arguments: argparse.Namespace) -> Output:
 
 def _guided(arguments: argparse.Namespace) -> Output:
     dataset = checked_name("data set", arguments.dataset)
-    from primos_ros.nodes.client import Client
-    from primos_ros.nodes.teaching import Lesson, Teaching
+    with needs_ros("Without --sim, `primos teach`"):
+        from primos_ros.nodes.client import Client
+        from primos_ros.nodes.teaching import Lesson, Teaching
 
     lesson = Lesson(
         dataset,
