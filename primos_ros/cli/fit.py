@@ -16,7 +16,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--components", type=int, metavar="N", help="length of α (default: chosen from the data)"
     )
-    parser.add_argument("--basis", type=int, default=20, metavar="N", help="functions per joint")
+    parser.add_argument(
+        "--basis", type=int, metavar="N", help="functions a joint (default: 20, more if needed)"
+    )
     parser.add_argument("--no-trim", dest="trim", action="store_false", help="keep idle ends")
     parser.add_argument("--no-align", dest="align", action="store_false", help="do not warp time")
     parser.add_argument("--as-published", action="store_true", help="the thesis to the letter")

@@ -14,6 +14,7 @@ MAX_POSITION = 1e6
 STILL = 2e-3  # rad; a standing arm's encoders wander less
 
 PROBES = 200
+NOISE = 4.0  # times the sensors' usual error
 AT_REST = 0.005  # of the movement's extent
 DRIFT = 0.03  # of the movement's extent, and of its top speed
 MARGIN = 0.04  # of the moving time: a smooth start takes about this long to leave AT_REST
@@ -101,10 +102,16 @@ def _idle_probes(poses: Array, name: str) -> float:
             f"Nothing moves in {name or 'the demonstration'!r}: no joint travels {STILL} rad. "
             "Leave it out, or check that the right joints were recorded."
         )
+    # Fourth differences leave nothing of a smooth movement, and √70 times any noise.
+    noise = NOISE * np.median(lengths(np.diff(poses, 4, axis=0))) / 70**0.5
     farthest = np.maximum.accumulate(away)
     speeds = lengths(poses[4:] - poses[:-4])
-    quick = np.argmax(speeds > DRIFT * speeds.max())
-    leaves, has_left = np.interp([AT_REST * extent, DRIFT * extent], farthest, np.arange(len(away)))
+    quick = np.argmax(speeds > max(DRIFT * speeds.max(), noise))
+    leaves, has_left = np.interp(
+        [min(max(AT_REST * extent, noise), DRIFT * extent), DRIFT * extent],
+        farthest,
+        np.arange(len(away)),
+    )
     return float(max(leaves, min(quick, has_left)))
 
 

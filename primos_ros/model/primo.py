@@ -22,6 +22,7 @@ from primos_ros.model.movement import Movement, sample_evenly
 from primos_ros.model.outcomes import OutcomeModel, Solution
 from primos_ros.model.outliers import find_outliers
 from primos_ros.model.preparation import MAX_DEMONSTRATIONS, checked
+from primos_ros.model.resolution import USUAL_N_BASIS, choose_n_basis
 from primos_ros.model.settings import Settings
 from primos_ros.model.timing import pace_ramps
 
@@ -40,7 +41,7 @@ class PriMo(Fitted):
         cls,
         demos: Iterable[Demonstration],
         n_components: int | None = None,
-        n_basis: int = 20,
+        n_basis: int | None = None,
         *,
         trim: bool = True,
         align: bool = True,
@@ -51,15 +52,19 @@ class PriMo(Fitted):
         Args:
             demos: At least two that differ, with the same joints in any order.
             n_components: c, the length of α. By default it is chosen from the data.
-            n_basis: f, the basis functions for each joint.
+            n_basis: f, the basis functions for each joint. By default 20, or more where an
+                aligned fit needs them.
             trim: Cut the idle ends.
             align: Warp time so that like parts meet, and make the pace a function of α.
             as_published: The thesis to the letter, which neither trims nor aligns.
         """
+        named = checked(list(demos))
+        if n_basis is None:
+            n_basis = choose_n_basis(named, trim) if align and not as_published else USUAL_N_BASIS
         settings = Settings.chosen(n_basis, trim, align, as_published)
         if n_components is not None:
             n_components = whole_number("n_components", n_components, 1, MAX_DEMONSTRATIONS)
-        return cls(**vars(fitting.fit(checked(list(demos)), n_components, settings)))
+        return cls(**vars(fitting.fit(named, n_components, settings)))
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "PriMo":

@@ -4,13 +4,13 @@ import hashlib
 import json
 import os
 import zipfile
-import zlib
 from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
 import numpy as np
 
 from primos_ros.arrays import Array
+from primos_ros.demos.archive import DAMAGE
 from primos_ros.errors import InvalidInput, NotFound, StorageError
 from primos_ros.files import atomic_write
 
@@ -75,19 +75,7 @@ def read(path: str | os.PathLike[str], build: Callable[[dict[str, Any], dict[str
         raise NotFound(f"There is no model file {path}. Make one with `primos fit`.") from error
     except OSError as error:
         raise StorageError(f"Cannot read the model {path}: {error.strerror or error}.") from error
-    except _DAMAGE as error:
+    except DAMAGE as error:
         raise InvalidInput(
             f"{path} is damaged or is not a model: {error}. Make a new one with `primos fit`."
         ) from error
-
-
-_DAMAGE = (
-    zipfile.BadZipFile,
-    zlib.error,
-    EOFError,
-    KeyError,
-    MemoryError,
-    RuntimeError,
-    TypeError,
-    ValueError,
-)

@@ -1,0 +1,43 @@
+"""Synthetic pours in closed form, whose true tilt, pause and pace are known."""
+
+import numpy as np
+
+from primos_ros.demos import Demonstration
+
+JOINTS = ("shoulder", "wrist", "finger")
+
+
+def ramp(times, start, duration):
+    u = np.clip((times - start) / duration, 0, 1)
+    return u**3 * (10 - 15 * u + 6 * u**2)
+
+
+def sketch(tilt=1.4, hold=0.5, pace=1.0, reach=1.0, idle=(0.5, 0.5), name="", times=None):
+    """Reach, tilt, hold and return. The finger never moves."""
+    if times is None:
+        times = np.arange(0, (4 + hold) * pace + sum(idle), 0.02)
+    t = (times - idle[0]) / pace
+    shoulder = reach * (ramp(t, 0, 1.2) - ramp(t, 2.8 + hold, 1.2))
+    wrist = tilt * (ramp(t, 0.8, 1.2) - ramp(t, 2 + hold, 1.2))
+    positions = np.column_stack([shoulder, wrist, np.full_like(t, 0.3)])
+    grams = 200 * (tilt - 1.1) + 10 * hold
+    return Demonstration(times, positions, JOINTS, {"grams": grams}, name)
+
+
+def sketches(n=12, seed=0):
+    """They vary in tilt, pause, reach and idle time."""
+    uniform = np.random.default_rng(seed).uniform
+    return [
+        sketch(
+            tilt=uniform(1.2, 1.6),
+            hold=uniform(0.3, 1.2),
+            reach=uniform(0.8, 1.2),
+            idle=tuple(uniform(0.3, 1.5, 2)),
+            name=f"pour_{number}",
+        )
+        for number in range(n)
+    ]
+
+
+def rms(values):
+    return float(np.sqrt(np.mean(np.square(values))))
