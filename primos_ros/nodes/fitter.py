@@ -39,7 +39,7 @@ class Fitter(PrimosNode):
         model = PriMo.fit(
             demos,
             n_components=request.n_components or None,
-            n_basis=request.n_basis,
+            n_basis=request.n_basis or None,
             as_published=request.as_published,
         )
         model.save(path, overwrite=request.overwrite)
