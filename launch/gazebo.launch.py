@@ -27,7 +27,8 @@ def gazebo(launch, robot):
         f"{get_package_prefix('gz_ros2_control')}/lib",
         os.environ.get("GZ_SIM_SYSTEM_PLUGIN_PATH", ""),
     ]
-    world = scratch_file("world.sdf", as_text(models.world(robot, launch.number("speed"))))
+    sdf = models.world(robot, launch.number("speed"), pose_rate=30 if launch.flag("gui") else 10)
+    world = scratch_file("world.sdf", as_text(sdf))
     processes = [
         ExecuteProcess(
             cmd=["gz", "sim", "-s", "-r", "--physics-engine", models.PHYSICS_ENGINE, world],
@@ -56,7 +57,7 @@ def build(launch):
     description = models.gazebo_description(control, controllers, launch.namespace)
     bridged = [
         "/clock@rosgraph_msgs/msg/Clock[gz.msgs.Clock",
-        f"{models.WRENCH_TOPIC}@geometry_msgs/msg/WrenchStamped[gz.msgs.Wrench",
+        f"{models.POSES_TOPIC}@geometry_msgs/msg/PoseArray[gz.msgs.Pose_V",
     ]
     spawn = ["-world", models.WORLD, "-topic", "robot_description", "-name", "robot"]
     simulator = {"robot": source, "seed": launch.number("seed", int)}
@@ -69,7 +70,7 @@ def build(launch):
             "ros_gz_bridge",
             "parameter_bridge",
             arguments=bridged,
-            remappings=[(models.WRENCH_TOPIC, "simulator/wrench")],
+            remappings=[(models.POSES_TOPIC, "simulator/poses")],
             on_exit=must_run,
         ),
         *launch.spawners(control, controllers),

@@ -3,12 +3,11 @@
 The joints do not pass through here: gz_ros2_control serves them.
 """
 
-import statistics
 import sys
 from collections.abc import Callable
 
 import numpy as np
-from geometry_msgs.msg import WrenchStamped
+from geometry_msgs.msg import PoseArray
 from std_msgs.msg import Float64
 
 from primos_ros.demos.trajectory import Trajectory
@@ -26,7 +25,6 @@ from primos_ros.nodes.waits import Waits
 from primos_ros.sim import props
 from primos_ros.srv import Reset
 
-READINGS = 5  # of the force sensor, for one of the scale
 SETTLING_SECONDS = 0.8
 PATIENCE = 120.0  # wall seconds
 
@@ -43,13 +41,12 @@ class Gazebo(PrimosNode):
         self._waits, self._gate = Waits(self), Gate(stopped=False)
         self._commands = GazeboCommands(self._waits, models.WORLD)
         self._states = JointStates(self, max_age=PATIENCE)
-        anywhere = Tolerances(path=-1.0, goal=1e-3)
+        anywhere = Tolerances(path=-1.0, goal=5e-3)
         self._controllers = [
             ArmController(self, arm.controller, arm.joint_names, anywhere, self._waits.notify)
             for arm in robot.arms.values()
         ]
-        self._wrenches = Inbox.open(self, WrenchStamped, "~/wrench", depth=100)
-        self._forces: list[float] = []
+        self._poses = Inbox.open(self, PoseArray, "~/poses", depth=1)
         self._stocked = False
         if robot.scene.bowl is not None:
             self._scale = self.create_publisher(Float64, "scale", 10)
@@ -58,14 +55,14 @@ class Gazebo(PrimosNode):
 
     def tick(self) -> None:
         self._states.poll()
-        for message in self._wrenches.drain():
-            self._forces.append(message.wrench.force.z)
-            if len(self._forces) == READINGS:
-                grams = 1000 * (statistics.median(self._forces) / models.GRAVITY - models.BOWL_MASS)
-                self._forces.clear()
-                if self._stocked:
-                    steps = round(grams / props.PEARL_GRAMS)
-                    self._scale.publish(Float64(data=float(steps * props.PEARL_GRAMS)))
+        bowl = self._robot.scene.bowl
+        for message in self._poses.drain():
+            if self._stocked and bowl is not None:
+                # Bullet's force sensors miss contacts, so the scale counts what lies in the bowl.
+                points = [(p.position.x, p.position.y, p.position.z) for p in message.poses]
+                floor = bowl.rim - (0, 0, bowl.height)
+                count = props.inside(bowl, np.reshape(points, (-1, 3)) - floor).sum()
+                self._scale.publish(Float64(data=float(count * props.PEARL_GRAMS)))
         self._waits.notify()
 
     def health(self) -> tuple[bool, str]:

@@ -139,7 +139,7 @@ def test_a_wrong_ros_section_is_refused_by_its_key(tmp_path, ros, message):
 
 
 def test_gazebo_has_the_embedded_simulators_pearls_and_downloads_nothing():
-    world, scene = gazebo_models.world(DARIAS, 1.0), gazebo_models.scene_model(DARIAS.scene)
+    world, scene = gazebo_models.world(DARIAS, 1.0, 10), gazebo_models.scene_model(DARIAS.scene)
     pearls = world.findall("world/model/link/collision/geometry/sphere/radius")
     assert [float(radius.text) for radius in pearls] == [props.PEARL_RADIUS] * props.PEARL_COUNT
     assert len(scene.findall("model/link/collision")) == len(DARIAS.scene.obstacles)

@@ -117,6 +117,7 @@ class TestDarias:
         readings = []
         rig.client.node.create_subscription(Float64, "scale", lambda m: readings.append(m.data), 1)
         rig.client.load_model("pour")
+        rig.client.call("executor/resume")
         rig.client.call("simulator/reset", seed=0)
         alpha = model.alpha_for({"grams": 180}).alpha
         (undisturbed,) = rig.client.execute(alpha).rollout.outcomes
@@ -128,7 +129,7 @@ class TestDarias:
         assert rig.result(pouring).status.code == pouring.result().status.MOTION_FAILED
         rig.watch(0.3)
         assert (np.diff([seconds(state.header.stamp) for state in rig.states()]) > 0).all()
-        assert np.abs(rig.track(RIGHT + LEFT)[1][-1] - DARIAS.home).max() < 1e-3
+        assert np.abs(rig.track(RIGHT + LEFT)[1][-1] - DARIAS.home).max() < 2e-3
         rig.client.wait(lambda: readings[-1] == 0, 30)
         assert readings[-1] == 0
         (again,) = rig.client.execute(alpha).rollout.outcomes

@@ -9,7 +9,7 @@ from primos_ros.arrays import Array
 from primos_ros.motion import Robot
 from primos_ros.motion.scene import Scene
 from primos_ros.motion.shapes import Shape, make_pose, rpy_of
-from primos_ros.motion.urdf import links_of
+from primos_ros.motion.urdf import joints_of, links_of
 from primos_ros.nodes.bringup.control import GAZEBO_HARDWARE, Control
 from primos_ros.nodes.bringup.elements import tag, words
 from primos_ros.nodes.bringup.lab import Lab, LabArm
@@ -17,13 +17,12 @@ from primos_ros.sim import props
 
 WORLD = "primos"
 SCENE = "scene"
-WRENCH_TOPIC = "/scale_wrench"  # in Gazebo's own transport, which has a partition for each run
+POSES_TOPIC = f"/world/{WORLD}/dynamic_pose/info"
 STEP_RATE = 250  # Hz, of physics and controllers alike
 # The share of the error that a joint closes in a step. The default, 0.1, lags by 40 ms; 1.0 turns
 # every late message on /clock into a jolt.
 GAIN = 0.3
-GRAVITY = 9.81
-BOWL_MASS = 0.2
+ROTOR_INERTIA = 0.1  # kg m²
 # DART, the default, takes ten times as long over the pearls.
 PHYSICS_ENGINE = "gz-physics-bullet-featherstone-plugin"
 _GROUND = Shape("ground", "box", np.array([40.0, 40.0, 1.0]), make_pose((0, 0, -0.5)))
@@ -48,8 +47,12 @@ def gazebo_description(control: Control, parameter_file: str, namespace: str) ->
         name="gz_ros2_control::GazeboSimROS2ControlPlugin",
     )
     description.append(tag("gazebo", plugin))
+    links = links_of(description)
+    for joint in joints_of(description).values():
+        if joint.name in control.lab.robot.joint_names:
+            _add_rotor(links[joint.child])
     if (cup := control.lab.robot.cup) is not None:
-        link = links_of(description)[cup.link]
+        link = links[cup.link]
         glass = tag("material", tag("color", rgba="0.6 0.8 1 0.5"), name="cup")
         for shape in props.cup_shapes(cup):
             pose = cup.pose @ shape.pose
@@ -57,6 +60,16 @@ def gazebo_description(control: Control, parameter_file: str, namespace: str) ->
             solid = tag("geometry", tag(shape.kind, **_dimensions(shape)))
             link.extend([tag("collision", origin, solid), tag("visual", origin, solid, glass)])
     return description
+
+
+def _add_rotor(link: Element) -> None:
+    """Bullet's solver lets a light wrist creep under load, and Gazebo drops massless links."""
+    if link.find("inertial") is None:
+        zeros = dict.fromkeys(("ixx", "iyy", "izz", "ixy", "ixz", "iyz"), 0)
+        link.append(tag("inertial", tag("mass", value=1), tag("inertia", **zeros)))
+    for inertia in link.findall("inertial/inertia"):
+        for axis in ("ixx", "iyy", "izz"):
+            inertia.set(axis, str(float(inertia.get(axis, 0)) + ROTOR_INERTIA))
 
 
 def pearl_centres(robot: Robot, q: Array, random: np.random.Generator) -> dict[str, Array]:
@@ -68,14 +81,11 @@ def pearl_centres(robot: Robot, q: Array, random: np.random.Generator) -> dict[s
     return {f"pearl_{index}": centre for index, centre in enumerate(centres)}
 
 
-def world(robot: Robot, speed: float) -> Element:
-    """The world before robot and scene are spawned; the pearls wait in a row on the ground."""
-    systems = {
-        "physics": "Physics",
-        "user-commands": "UserCommands",
-        "scene-broadcaster": "SceneBroadcaster",
-        "forcetorque": "ForceTorque",
-    }
+def world(robot: Robot, speed: float, pose_rate: int) -> Element:
+    """The world before robot and scene are spawned; the pearls wait in a row on the ground.
+
+    The scale, and Gazebo's window, get `pose_rate` sets of poses a second of wall time.
+    """
     content = [
         tag(
             "physics",
@@ -84,13 +94,11 @@ def world(robot: Robot, speed: float) -> Element:
             name="physics",
             type="ignored",
         ),
-        tag("gravity", words(0, 0, -GRAVITY)),
         tag("light", tag("direction", "-0.5 0.2 -0.9"), type="directional", name="sun"),
+        _system("physics", "Physics"),
+        _system("user-commands", "UserCommands"),
+        _system("scene-broadcaster", "SceneBroadcaster", tag("dynamic_pose_hertz", pose_rate)),
     ]
-    for file, name in systems.items():
-        content.append(
-            tag("plugin", filename=f"gz-sim-{file}-system", name=f"gz::sim::systems::{name}")
-        )
     if pearls := pearl_centres(robot, robot.home, np.random.default_rng(0)):
         ground = tag("link", *_solids([_GROUND], "0.8 0.8 0.8 1"), name="link")
         content.append(tag("model", tag("static", "true"), ground, name="ground"))
@@ -99,23 +107,14 @@ def world(robot: Robot, speed: float) -> Element:
 
 
 def scene_model(scene: Scene) -> Element:
-    """Table and boxes, and the bowl on a joint whose force sensor is the scale."""
-    solids = [shape for shape in (scene.table, *scene.boxes) if shape is not None]
-    furniture = _solids(solids, "0.6 0.45 0.3 1")
-    parts = [tag("link", *furniture, name="furniture"), _fixed("world", "furniture")]
-    if scene.bowl is not None:
-        sensor = tag(
-            "sensor",
-            tag("topic", WRENCH_TOPIC),
-            tag("update_rate", 50),
-            tag("force_torque", tag("frame", "child"), tag("measure_direction", "parent_to_child")),
-            name="scale",
-            type="force_torque",
-        )
-        walls = _solids(scene.bowl.solids, "0.9 0.9 0.95 1")
-        bowl = tag("link", _inertial(BOWL_MASS, scene.bowl.radius), *walls, name="bowl")
-        parts += [bowl, _fixed("furniture", "bowl", sensor)]
-    return tag("sdf", tag("model", *parts, name=SCENE), version="1.9")
+    """Table, bowl and boxes."""
+    link = tag("link", *_solids(scene.obstacles, "0.75 0.65 0.5 1"), name="link")
+    return tag("sdf", tag("model", tag("static", "true"), link, name=SCENE), version="1.9")
+
+
+def _system(file: str, name: str, *content: Element) -> Element:
+    names = {"filename": f"gz-sim-{file}-system", "name": f"gz::sim::systems::{name}"}
+    return tag("plugin", *content, **names)
 
 
 def _pearl(name: str, index: int) -> Element:
@@ -124,7 +123,10 @@ def _pearl(name: str, index: int) -> Element:
     collision, visual = _solids([sphere], "0.9 0.2 0.3 1")
     friction = tag("bullet", tag("friction", props.PEARL_FRICTION))
     collision.append(tag("surface", tag("friction", friction)))
-    link = tag("link", _inertial(props.PEARL_GRAMS / 1000, radius), collision, visual, name="link")
+    mass = props.PEARL_GRAMS / 1000
+    moments = (tag(axis, 0.4 * mass * radius**2) for axis in ("ixx", "iyy", "izz"))
+    inertial = tag("inertial", tag("mass", mass), tag("inertia", *moments))
+    link = tag("link", inertial, collision, visual, name="link")
     return tag("model", _pose(make_pose((-5, 3 * radius * index, radius))), link, name=name)
 
 
@@ -145,17 +147,6 @@ def _dimensions(shape: Shape) -> dict[str, str]:
         return {"size": words(shape.size)}
     radius = {"radius": words(shape.size[0] / 2)}
     return radius if shape.kind == "sphere" else radius | {"length": words(shape.size[2])}
-
-
-def _fixed(parent: str, child: str, *content: Element) -> Element:
-    ends = tag("parent", parent), tag("child", child)
-    return tag("joint", *ends, *content, name=f"{child}_joint", type="fixed")
-
-
-def _inertial(mass: float, radius: float) -> Element:
-    """Of a solid sphere."""
-    moments = (tag(axis, 0.4 * mass * radius**2) for axis in ("ixx", "iyy", "izz"))
-    return tag("inertial", tag("mass", mass), tag("inertia", *moments))
 
 
 def _pose(pose: Array) -> Element:
