@@ -15,6 +15,8 @@ from timing import Row, best_seconds
 from primos_ros.demos import Demonstration
 from primos_ros.model import PriMo, ViaPoint
 from primos_ros.model.basis import Basis
+from primos_ros.studies.comparison import compare
+from primos_ros.studies.report import report_html
 
 SMALL, LARGE = (20, 1000, 7), (42, 500, 62)
 N_BASIS, N_COMPONENTS, N_SAMPLES = 20, 5, 500
@@ -126,7 +128,7 @@ def measure() -> Iterable[Row]:
         return Row(job, best_seconds(call, BUDGET), *peers.get(peer, ("", None)), goal)
 
     yield row("Fit small, `align=False`", lambda: fit(small, align=False), "fit", "25× faster")
-    yield row("Fit small, defaults", lambda: fit(small), "fit", "2× faster")
+    yield row("Fit small, defaults", lambda: PriMo.fit(small, N_COMPONENTS), "fit", "2× faster")
     positions = np.stack([demo.positions for demo in large])
     peers["numpy"] = "plain NumPy", best_seconds(lambda: plain_numpy_fit(positions), BUDGET)
     unaligned = partial(fit, large, align=False)
@@ -140,6 +142,9 @@ def measure() -> Iterable[Row]:
     yield row("Encode one", lambda: model.encode(small[0]))
     yield row("Predict an outcome", lambda: model.predict_outcomes(alphas[0]))
     yield row("Find the α for an outcome", lambda: model.alpha_for({"grams": 110}))
+    yield row("Report, small", lambda: report_html(model))
+    yield row("Report, large", partial(report_html, fit(large)))
+    yield row("Compare, small", lambda: compare(small))
 
 
 def print_growth() -> None:

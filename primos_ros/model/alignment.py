@@ -11,9 +11,9 @@ from primos_ros.model.preparation import interpolate, lengths
 from primos_ros.model.timing import N_PACES, pace_ramps
 
 OUTLINE = Basis.narrow(16)  # distance is measured on a smooth copy, or noise would count as travel
-TIME_SHARE = 0.35
-STIFFNESS = 0.15
-DAMPING = 0.02
+TIME_SHARE = 0.35  # of travel; the rest is distance
+STIFFNESS = 0.15  # pulls the warps towards none
+DAMPING = 0.02  # shortens the steps in paces that the data leaves open
 LARGEST_STEP = 0.7
 ROUNDS = 4
 

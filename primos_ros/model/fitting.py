@@ -85,7 +85,10 @@ def _fit_in_time(
     weights = moments.weights(PUBLISHED_RIDGE if published else 0.0)
     metric = np.eye(settings.n_basis) if published else moments.gram[0]
     found = _components(demos, weights, metric, n_components, steady=False)
-    timing = fit_timing(found.scores * (not published), sampled.durations)
+    # The thesis has no timing: there, every α takes the typical duration.
+    timing = fit_timing(
+        np.zeros_like(found.scores) if published else found.scores, sampled.durations
+    )
     space = Space(
         settings.basis, found.mean, found.directions, timing, np.linspace(0, 1, settings.samples)
     )

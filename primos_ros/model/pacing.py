@@ -8,7 +8,7 @@ from primos_ros.model.preparation import lengths
 from primos_ros.model.timing import N_PACES, Timing, pace_ramps
 
 RIDGE = 2.0  # as if this many more demonstrations had shown no dependence on α
-EVENNESS = 0.08
+EVENNESS = 0.08  # pulls the pace towards an even one
 ROUNDS = 6
 
 

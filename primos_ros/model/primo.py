@@ -14,7 +14,13 @@ from primos_ros.arrays import Array
 from primos_ros.demos.demonstration import Demonstration
 from primos_ros.demos.trajectory import Trajectory
 from primos_ros.model import fitting, layout, storage
-from primos_ros.model.checks import checked_alpha, checked_duration, checked_offset, whole_number
+from primos_ros.model.checks import (
+    checked_alpha,
+    checked_duration,
+    checked_offset,
+    finite_numbers,
+    whole_number,
+)
 from primos_ros.model.distribution import Conditioned, Distribution, ViaPoint, condition
 from primos_ros.model.fitted import Fitted
 from primos_ros.model.gaussian_process import Prediction
@@ -24,7 +30,7 @@ from primos_ros.model.outliers import find_outliers
 from primos_ros.model.preparation import MAX_DEMONSTRATIONS, checked
 from primos_ros.model.resolution import USUAL_N_BASIS, choose_n_basis
 from primos_ros.model.settings import Settings
-from primos_ros.model.timing import pace_ramps
+from primos_ros.model.timing import pace_ramps, warp
 
 MAX_SAMPLES = 100_000
 MAX_DECODED = 100_000_000  # positions in one call; with their derivatives, 2.4 GB
@@ -113,6 +119,12 @@ class PriMo(Fitted):
         """The movement of α as a function of time, with `offset` added to its weights."""
         splines, duration = self.space.splines(self.check_alpha(alpha), self.weights(alpha, offset))
         return Movement(splines, float(duration), self.joint_names)
+
+    def phases(self, alpha: ArrayLike, times: ArrayLike) -> Array:
+        """Where on its path, from 0 to 1, the movement of α is at (T,) times in s."""
+        timing = self.space.timing(self.check_alpha(alpha))
+        progress = np.clip(finite_numbers("A time", times) / np.exp(timing[0]), 0, 1)
+        return warp(timing[1:], pace_ramps(np.append(progress, 1.0)))[:-1]
 
     @cached_property
     def distribution(self) -> Distribution:

@@ -35,9 +35,9 @@ def test_an_empty_batch_decodes_to_nothing(model):
 
 
 def test_the_movement_stays_on_the_linear_path(model):
-    path = model.basis(np.linspace(0, 1, 50_000)) @ model.weights(ALPHA).T
-    for pose in model.decode(ALPHA, 77).positions:
-        assert np.abs(path - pose).max(axis=1).min() < 5e-4
+    decoded = model.decode(ALPHA, 77)
+    path = model.basis(model.phases(ALPHA, decoded.times)) @ model.weights(ALPHA).T
+    np.testing.assert_allclose(decoded.positions, path, atol=5e-4)
 
 
 def test_quintic_waypoints_at_the_knots_are_exact(model):

@@ -2,11 +2,12 @@ import json
 
 import numpy as np
 import pytest
-from support.lwr import lwr_swings
 
 from primos_ros.cli.main import main
+from primos_ros.demos import Demonstration
 from primos_ros.demos.export import write_demonstrations
 from primos_ros.model import PriMo
+from primos_ros.motion import Robot
 
 
 def primos(*words):
@@ -25,9 +26,13 @@ def test_recordings_become_a_model_and_a_movement(demos, tmp_path, capsys):
     np.testing.assert_allclose(np.loadtxt(table, delimiter=",", skiprows=1), expected)
 
 
-def test_with_a_robot_decode_writes_waypoints_from_rest_to_rest(tmp_path):
+def test_with_a_robot_decode_writes_waypoints_from_rest_to_rest(demos, tmp_path):
     file, table = tmp_path / "m.npz", tmp_path / "waypoints.csv"
-    PriMo.fit(lwr_swings(), 1).save(file)
+    lwr, spread = Robot.load("lwr"), 0.3 * np.eye(3, 7)
+    pours = [
+        Demonstration(d.times, lwr.home + d.positions @ spread, lwr.joint_names) for d in demos
+    ]
+    PriMo.fit(pours, 1).save(file)
     assert primos("decode", file, "--alpha", 1, "--robot", "lwr", "-o", table) == 0
     rows = np.loadtxt(table, delimiter=",", skiprows=1)
     assert len(rows) < 100

@@ -30,6 +30,7 @@ def test_the_grid_holds_the_errors_of_real_fits(method, settings):
 
 
 def test_compare_writes_tables_and_plots_beside_earlier_ones(tmp_path, monkeypatch, capsys):
+    pytest.importorskip("matplotlib")
     monkeypatch.chdir(tmp_path)
     names, label = ["$a_{", "b", "c"], "a|<b>"
     pours = [Demonstration(d.times, d.positions, names, {label: d.duration}) for d in DEMOS]
