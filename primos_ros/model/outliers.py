@@ -10,6 +10,7 @@ from primos_ros.model.taught import Taught
 FEWEST = 4
 DEVIATIONS = 4.0
 LEAST_PATH_FACTOR = 3.0
+ISOLATION = 3.25  # times the usual distance to the most similar demonstration
 LEAST_DISTANCE = 0.01  # rad
 LEAST_DURATION_FACTOR = 2.0
 
@@ -19,9 +20,11 @@ def find_outliers(taught: Taught, basis: Basis) -> list[tuple[str, str]]:
     if len(taught.names) < FEWEST:
         return []
     paths = taught.weights @ basis(np.linspace(0, 1, 2 * basis.size)).T
-    distances = np.sqrt(np.mean((paths - np.median(paths, axis=0)) ** 2, axis=(1, 2)))
+    rows = (paths - np.median(paths, axis=0)).reshape(len(paths), -1) / paths[0].size ** 0.5
+    distances = np.linalg.norm(rows, axis=1)
     usual_distance, usual_duration = np.median(distances), np.median(taught.durations)
     far = _stands_out(distances, max(LEAST_PATH_FACTOR * usual_distance, LEAST_DISTANCE))
+    far |= _isolated(rows, distances)
     factors = np.abs(np.log(taught.durations / usual_duration))
     off_pace = _stands_out(factors, np.log(LEAST_DURATION_FACTOR))
     outliers = []
@@ -35,6 +38,16 @@ def find_outliers(taught: Taught, basis: Basis) -> list[tuple[str, str]]:
         )
         outliers.append((name, f"{name!r} {finding}. It was kept; leave it out if it was a slip."))
     return outliers
+
+
+def _isolated(rows: Array, distances: Array) -> NDArray[np.bool_]:
+    """Unlike any other, even where the others vary so widely that it is not the farthest by far."""
+    squares = distances[:, None] ** 2 + distances**2 - 2 * rows @ rows.T
+    np.fill_diagonal(squares, np.inf)
+    nearest, usual = np.sqrt(np.maximum(squares.min(axis=1), 0)), float(np.median(distances))
+    # The floor keeps repeated takes from making every other one look isolated.
+    usual_gap = max(float(np.median(nearest)), usual / 3, LEAST_DISTANCE)
+    return np.asarray((nearest > ISOLATION * usual_gap) & (distances > 2 * usual))
 
 
 def _stands_out(values: Array, least: float) -> NDArray[np.bool_]:

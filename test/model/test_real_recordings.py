@@ -97,3 +97,9 @@ def test_lwr_pours_need_no_slowing(shared_data, n_components):
     planner = Planner(Robot.load("lwr"), model)
     for alpha in model.alphas:
         assert planner.plan(alpha, model.decode(alpha).positions[0]).movement_slowing == 1
+
+
+def test_a_pour_around_an_obstacle_stands_out_among_plain_ones(shared_data):
+    plain, detour = load(shared_data / "lwr-pour"), load(shared_data / "lwr-pour-obstacle")[3]
+    assert PriMo.fit(plain).summary()["outliers"] == []
+    assert PriMo.fit([*plain, detour]).summary()["outliers"] == [detour.name]
