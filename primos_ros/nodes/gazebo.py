@@ -47,7 +47,7 @@ class Gazebo(PrimosNode):
             for arm in robot.arms.values()
         ]
         self._poses = Inbox.open(self, PoseArray, "~/poses", depth=1)
-        self._stocked = False
+        self._set_up = self._stocked = False
         if robot.scene.bowl is not None:
             self._scale = self.create_publisher(Float64, "scale", 10)
         self.service(Reset, "reset", self._reset)
@@ -71,12 +71,12 @@ class Gazebo(PrimosNode):
     async def _stock_at_first(self) -> None:
         if all(map(self._states.has_heard, self._robot.joint_names)):
             self._first.cancel()
-            with self._gate.hold("setting up the scene"):
-                await self._stock()
+            await self._stock()
+            self._set_up = True
 
     async def _reset(self, request: Reset.Request, response: Reset.Response) -> None:
-        if not self._first.is_canceled():
-            raise NotReady("The robot is not in Gazebo yet. Wait for `primos doctor --wait 60`.")
+        if not await self._waits.until(lambda: self._set_up, PATIENCE):
+            raise NotReady("The robot has not appeared in Gazebo. Look at the launch's output.")
         with self._gate.hold("another reset"):
             self._stocked = False
             if request.seed >= 0:

@@ -51,6 +51,9 @@ def gazebo_description(control: Control, parameter_file: str, namespace: str) ->
     for joint in joints_of(description).values():
         if joint.name in control.lab.robot.joint_names:
             _add_rotor(links[joint.child])
+    # Bullet's motors turn the effort limit into an impulse as if each step took 1 ms.
+    for limit in description.findall("joint/limit[@effort]"):
+        limit.set("effort", str(float(limit.attrib["effort"]) * 1000 / STEP_RATE))
     if (cup := control.lab.robot.cup) is not None:
         link = links[cup.link]
         glass = tag("material", tag("color", rgba="0.6 0.8 1 0.5"), name="cup")
