@@ -1,5 +1,6 @@
 """Fixtures for every test."""
 
+import atexit
 import os
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from primos_ros.nodes.isolation import confine_to_this_computer, reserve_domain
 # Whatever the shell has set, not even a test that forgets its LocalSystem can reach a robot.
 confine_to_this_computer()
 _domain, _reservation = reserve_domain()
+atexit.register(_reservation.close)
 os.environ["ROS_DOMAIN_ID"] = str(_domain)
 
 # scripts/run sets this where no ROS can be had; anywhere else a missing ROS is a failure.
