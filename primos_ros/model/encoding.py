@@ -8,8 +8,8 @@ from primos_ros.model.preparation import lengths
 from primos_ros.model.space import Space
 from primos_ros.model.timing import pace_ramps
 
-ON_TIME = 0.5  # what an error against time counts, beside the same error of path
-DURATION = 0.11  # what the distance covered in an error of duration counts
+ON_TIME = 0.45  # what an error against time counts, beside the same error of path
+DURATION = 0.1  # what the distance covered in an error of duration counts
 ROUNDS = 4
 PROBE = 1e-4
 

@@ -8,13 +8,12 @@ import numpy as np
 from primos_ros.arrays import Array
 from primos_ros.demos.demonstration import Demonstration
 from primos_ros.errors import InvalidInput
-from primos_ros.model import components
+from primos_ros.model import components, gentleness
 from primos_ros.model.alignment import align_together, by_travel, emphasis_of
 from primos_ros.model.encoding import encode_aligned, speed_of
 from primos_ros.model.fitted import Fitted
-from primos_ros.model.gentleness import SMOOTHINGS, is_gentle, taught_peaks
 from primos_ros.model.moments import PUBLISHED_RIDGE, Moments
-from primos_ros.model.pacing import fit_paces, fit_timing
+from primos_ros.model.pacing import expected_slopes, fit_paces, fit_timing
 from primos_ros.model.preparation import resample
 from primos_ros.model.settings import Settings
 from primos_ros.model.space import Space
@@ -110,17 +109,22 @@ def _fit_aligned(
     found = _components(demos, weights, metric, n_components, steady=True)
 
     fine = settings.basis(np.linspace(0, 1, curves.shape[1]))
-    peaks = taught_peaks(settings.basis, positions, durations)
-    for smoothing in SMOOTHINGS:
+    peaks = gentleness.taught_peaks(settings.basis, positions, durations)
+    for smoothing in gentleness.SMOOTHINGS:
         mean = smoothing.of_weights(found.mean[:-1], moments.gram[0])
         directions = smoothing.of_weights(found.directions[:, :-1], moments.gram[0])
         paths = fine @ (mean + np.tensordot(found.scores, directions, 1)).swapaxes(1, 2)
         paces = fit_paces(found.scores, paths, positions, found.doubt, smoothing.pace)
-        timing = fit_timing(found.scores, durations, paces)
+        expected = expected_slopes(found.scores, paths, paces, positions, durations)
+        timing = fit_timing(found.scores, durations, paces, expected)
         space = Space(settings.basis, mean, directions, timing, travelled)
         alphas = encode_aligned(space, curves, positions, durations)
-        if is_gentle(space, alphas, peaks):
+        hastes = gentleness.hastes_of(space, alphas, peaks)
+        if hastes.max() <= gentleness.JOLTING:
             break
+    if hastes.max() > gentleness.ALLOWED_HASTE:
+        space = gentleness.slowed(space, alphas, hastes)
+        alphas = encode_aligned(space, curves, positions, durations)
     return space, weights[:, :-1].copy(), alphas, found
 
 

@@ -1,9 +1,10 @@
 """Keeping the model's movements as gentle as the demonstrations were.
 
 Imperfect alignment leaves ripples in a path, and a quick pace turns them into jolts that nobody
-taught. The fit smooths both, but only as much as that takes.
+taught. The fit smooths both a little where it must, and gives what is still too hasty more time.
 """
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -13,8 +14,12 @@ from primos_ros.model.basis import Basis
 from primos_ros.model.moments import Moments
 from primos_ros.model.movement import sample_evenly
 from primos_ros.model.space import Space
+from primos_ros.model.timing import Timing
 
-ALLOWED_HASTE = 1.25  # a pace this much above the fastest that was taught
+# Both are factors on the fastest pace that was taught.
+JOLTING = 1.25  # above it, the fit smooths
+ALLOWED_HASTE = 1.1  # above it, the fit slows
+ROUNDS = 20
 
 
 class Smoothing(NamedTuple):
@@ -33,9 +38,7 @@ class Smoothing(NamedTuple):
 SMOOTHINGS = [
     Smoothing(0.0, 0.0),
     Smoothing(0.002, 0.0),
-    Smoothing(0.01, 0.01),
-    Smoothing(0.02, 0.1),
-    Smoothing(0.02, 1.0),
+    Smoothing(0.02, 0.02),
 ]
 
 
@@ -51,8 +54,24 @@ def taught_peaks(basis: Basis, positions: Array, durations: Array) -> Array:
     )
 
 
-def is_gentle(space: Space, alphas: Array, peaks: Array) -> bool:
-    """Whether a little slowing would bring the movements of α (n, c) under `taught_peaks`."""
+def hastes_of(space: Space, alphas: Array, peaks: Array) -> Array:
+    """The (n,) factors of slowing that bring the movements of α (n, c) to `taught_peaks`."""
     moves = sample_evenly(*space.splines(alphas, space.weights(alphas)), len(space.travelled), ())
-    speed, acceleration = np.abs(moves.velocities).max(), np.abs(moves.accelerations).max()
-    return bool(speed <= ALLOWED_HASTE * peaks[0] and acceleration <= ALLOWED_HASTE**2 * peaks[1])
+    speeds = np.abs(moves.velocities).max(axis=(1, 2)) / peaks[0]
+    accelerations = np.abs(moves.accelerations).max(axis=(1, 2)) / peaks[1]
+    return np.asarray(np.maximum(speeds, np.sqrt(accelerations)))
+
+
+def slowed(space: Space, alphas: Array, hastes: Array) -> Space:
+    """The space with longer durations around those α (n, c) that exceed ALLOWED_HASTE."""
+    inputs = np.column_stack([np.ones(len(alphas)), alphas])
+    # Column i is the change of mean and slopes that slows movement i and least disturbs the rest.
+    changes = np.linalg.pinv(inputs)
+    changes /= np.einsum("nc,cn->n", inputs, changes)
+    needed, change = np.log(hastes / ALLOWED_HASTE), np.zeros(len(changes))
+    for _ in range(ROUNDS):
+        lacking = needed - inputs @ change
+        change += max(lacking.max(), 0) * changes[:, lacking.argmax()]
+    table = np.vstack([space.timing.mean, space.timing.slopes])
+    table[:, 0] += change
+    return replace(space, timing=Timing.within(alphas, table))

@@ -42,6 +42,11 @@ class Timing:
     slopes: Array
     reach: Array
 
+    @classmethod
+    def within(cls, alphas: Array, table: Array) -> "Timing":
+        """The timing with the mean and then the slopes in `table`, linear over α (n, c)."""
+        return cls(table[0], table[1:], np.abs(alphas @ table[1:]).max(axis=0))
+
     def __call__(self, alpha: Array) -> Array:
         """(..., c) to (..., 1 + N_PACES)."""
         change = alpha @ self.slopes

@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 from support.sketches import rms
 
-from primos_ros.demos import load_demonstrations
+from primos_ros.demos import Demonstration, load_demonstrations
 from primos_ros.model import PriMo
 from primos_ros.model.evaluation import held_out
-from primos_ros.model.preparation import trimmed
+from primos_ros.model.preparation import interpolate, trimmed
 from primos_ros.motion import Planner, Robot
 from primos_ros.studies.grid import JOINT_PCA, error_grids
 
@@ -75,15 +75,22 @@ def test_default_has_at_most_three_quarters_of_the_published_path_error(shared_d
     assert max(ratios) <= 1.05
 
 
-@pytest.mark.parametrize("measure", ["in_seconds", "in_progress"])
-def test_default_is_on_the_whole_no_worse_against_time(shared_data, measure):
-    ratios = []
-    for name in PUBLISHED_PATH_ERRORS:
-        demos = [trimmed(demo) for demo in load(shared_data / name)]
-        errors = [getattr(held_out(demos, fit), measure).mean() for fit in (DEFAULT, PUBLISHED)]
-        ratios.append(errors[0] / errors[1])
-    assert np.prod(ratios) <= 1
-    assert max(ratios) <= 1.05
+def without_slow_ends(demo):
+    """Another rule for trimming: up to where the speed passes a twentieth of its peak."""
+    grid = np.arange(demo.times[0], demo.times[-1], 0.05)
+    speeds = np.linalg.norm(np.diff(interpolate(demo.times, demo.positions, grid), axis=0), axis=1)
+    quick = np.flatnonzero(speeds > 0.05 * speeds.max())
+    kept = (demo.times >= grid[quick[0]]) & (demo.times <= grid[quick[-1] + 1])
+    return Demonstration(demo.times[kept], demo.positions[kept], demo.joint_names)
+
+
+@pytest.mark.parametrize("trim", [trimmed, without_slow_ends])
+@pytest.mark.parametrize("name", PUBLISHED_PATH_ERRORS)
+def test_default_is_no_worse_against_time(shared_data, name, trim):
+    demos = [trim(demo) for demo in load(shared_data / name)]
+    default, published = held_out(demos, DEFAULT), held_out(demos, PUBLISHED)
+    assert default.in_seconds.mean() <= published.in_seconds.mean()
+    assert default.in_progress.mean() <= published.in_progress.mean()
 
 
 def test_held_out_grams_are_within_15(shared_data):
@@ -92,11 +99,11 @@ def test_held_out_grams_are_within_15(shared_data):
 
 
 @pytest.mark.parametrize("n_components", [3, None])
-def test_lwr_pours_need_no_slowing(shared_data, n_components):
+def test_lwr_pours_need_little_slowing(shared_data, n_components):
     model = PriMo.fit(load(shared_data / "lwr-pour"), n_components)
     planner = Planner(Robot.load("lwr"), model)
     for alpha in model.alphas:
-        assert planner.plan(alpha, model.decode(alpha).positions[0]).movement_slowing == 1
+        assert planner.plan(alpha, model.decode(alpha).positions[0]).movement_slowing <= 1.1
 
 
 def test_a_pour_around_an_obstacle_stands_out_among_plain_ones(shared_data):
