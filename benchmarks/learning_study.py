@@ -5,7 +5,7 @@ and its movement pours within 10 g of the target, with under 4 g spilt, averaged
 that it never saw. All demonstrations are synthetic. Prints Markdown tables.
 
     default   the outcome learner: 20 runs in each world
-    compare   every learner on five seeds for each target
+    compare   the sampling learners on all weights beside it: five seeds for each target
     tune      the grid from which the sampling learners' settings were chosen
 """
 
@@ -162,8 +162,8 @@ def compare(study: Study, arguments: argparse.Namespace) -> None:
     titles = [f"{grams:g} g" for grams in arguments.targets]
     header("World", "Learner", *titles, "Median", "Mean", "Succeeded", "Capped")
     strategies = {"outcome": DEFAULT}
-    for widen, name in itertools.product((True, False), arguments.learners):
-        strategies[f"{name}, {'weights' if widen else 'α'}"] = Strategy(name, widen)
+    for name in arguments.learners:
+        strategies[f"{name}, weights"] = Strategy(name, widen=True)
     for (name, strategy), world in itertools.product(strategies.items(), WORLDS):
         by_target = [
             study.runs(strategy, world, [(grams, seed) for seed in range(5 * index, 5 * index + 5)])
