@@ -24,7 +24,7 @@ from primos_ros.nodes.preview import preview
 from primos_ros.srv import Command, Describe, Execute, LoadModel, Plan, Report, Teach
 
 FEEDBACK_SECONDS = 0.1
-STOP_SECONDS = 10.0  # every wait on the way to a halt is shorter
+STOP_SECONDS = 180.0  # every wait on the way to a halt is shorter
 FLUSH_SECONDS = 0.2  # for the last replies to leave before the process does
 EXITING = "The executor is shutting down."
 

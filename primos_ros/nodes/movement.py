@@ -18,6 +18,7 @@ START_LEAD = 0.2  # for several controllers to receive their goals before the co
 BRAKE_LEAD = 0.12  # for a braking goal to arrive before it departs from the old one
 BRAKE_ANSWER = 0.3
 FROZEN_CLOCK = 2.0
+SILENT_CONTROLLER = 3.0
 SLOWEST_CLOCK = 0.02  # of real time; bounds waits on a simulator that crawls
 
 # In seconds of ROS time.
@@ -111,13 +112,16 @@ class Movement:
                     "to stand still. Move one arm at a time, or both from one model."
                 )
 
-    def _check_clock(self) -> None:
-        now, (last, last_wall) = self._hardware.node.now(), self._clock_reading
-        if now > last:
+    def _clock_frozen(self) -> bool:
+        now = self._hardware.node.now()
+        if now > self._clock_reading[0]:
             self._clock_reading = (now, time.monotonic())
-        elif time.monotonic() - last_wall > FROZEN_CLOCK:
+        return time.monotonic() - self._clock_reading[1] > FROZEN_CLOCK
+
+    def _check_clock(self) -> None:
+        if self._clock_frozen():
             raise MotionFailed("Halted: ROS time stands still. Check /clock and use_sim_time.")
-        if now - self._start > self._duration + OVERRUN:
+        if self._hardware.node.now() - self._start > self._duration + OVERRUN:
             raise MotionFailed(
                 f"Halted: no result {OVERRUN:.0f} s after the movement should have ended. Check "
                 "that the controller is active and that use_sim_time matches its clock."
@@ -154,7 +158,15 @@ class Movement:
                 goal.cancel()
                 braking.cancel()
         last = [brakes[g] if g in brakes and brakes[g].accepted else g for g in running]
-        await waits.until(lambda: all(goal.ended for goal in last), OVERRUN)
+        deadline = self._hardware.node.now() + OVERRUN
+
+        def over() -> bool:
+            """Braking takes ROS time, which is slow in a busy simulator."""
+            if all(goal.ended or goal.silence > SILENT_CONTROLLER for goal in last):
+                return True
+            return self._clock_frozen() or self._hardware.node.now() > deadline
+
+        await waits.until(over, OVERRUN / SLOWEST_CLOCK)
         for goal in last:
             goal.cancel()
 
