@@ -15,7 +15,9 @@ from primos_ros.demos.store import Store
 from primos_ros.model import PriMo
 from primos_ros.motion import Robot
 from primos_ros.nodes.local_system import LocalSystem
-from primos_ros.sim.teacher import teach
+
+sys.path.append(str(Path(__file__).parents[1] / "test"))
+from support.rig import swings
 
 BLOCK = 250
 
@@ -25,11 +27,14 @@ def megabytes(pid: int) -> float:
 
 
 def main(executions: int) -> bool:
-    model, random = PriMo.fit(teach(Robot.load("darias"), 20)), np.random.default_rng(0)
+    # A short turn of the wrist, tared and weighed: the nodes set the pace, not the pearls.
+    robot, random = Robot.load("darias"), np.random.default_rng(0)
+    joints, home = robot.joint_names[:7], robot.home[:7]
+    model = PriMo.fit(swings(joints, home, [0, 0, 0, 0, 0, 0, 0.2], duration=1.0))
     with tempfile.TemporaryDirectory() as folder, LocalSystem(folder) as system:
-        model.save(Store(folder).model_path("pour"))
+        model.save(Store(folder).model_path("turn"))
         system.start("simulator", speed=0.0, state_rate=50.0)
-        system.start("executor", model="pour", use_sim_time=True, max_state_age=5.0)
+        system.start("executor", model="turn", use_sim_time=True, max_state_age=5.0)
         system.start("recorder")
         system.start("fitter")
         client, seconds, memory = system.client(), [], []
