@@ -35,13 +35,8 @@ class Basis:
         if order not in (0, 1, 2):
             raise InvalidInput(f"The basis has derivatives of order 0, 1 and 2, not {order}.")
         centres = self._centres
-        values: Array = np.subtract.outer(phases, centres)
-        values *= values
-        values *= -0.5 / self.variance
-        # Subnormal numbers are a hundred times slower, and these are zero to double precision.
-        np.maximum(values, -100.0, out=values)
-        np.exp(values, out=values)
-        values /= values @ self._ones
+        values = self.by_function(phases)
+        values = values.transpose(*range(1, values.ndim), 0)
         if order == 0:
             return values
         # Each function's logarithmic slope; the slope of that is the same for all of them.
@@ -51,10 +46,17 @@ class Basis:
         squares = values * slopes**2
         return np.asarray(squares - values * squares.sum(axis=-1, keepdims=True))
 
+    def by_function(self, phases: ArrayLike) -> Array:
+        """The functions on the first axis, where long rows make them quickest: (f, ...)."""
+        values: Array = np.subtract.outer(self._centres, phases)
+        values *= values
+        values *= -0.5 / self.variance
+        # Subnormal numbers are a hundred times slower, and these are zero to double precision.
+        np.maximum(values, -100.0, out=values)
+        np.exp(values, out=values)
+        values *= 1 / np.add.reduce(values)
+        return values
+
     @cached_property
     def _centres(self) -> Array:
         return np.linspace(-self.overhang, 1 + self.overhang, self.size)
-
-    @cached_property
-    def _ones(self) -> Array:
-        return np.ones((self.size, 1))  # a product sums short rows much faster than `sum`

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from primos_ros.arrays import Array
 from primos_ros.demos.trajectory import Trajectory
@@ -15,8 +15,7 @@ from primos_ros.model.checks import checked_duration
 from primos_ros.model.splines import DEGREE, spline_matrices
 from primos_ros.model.timing import pace_ramps, warp
 
-BLOCKS = 10
-_MINUS_ORDERS = -np.arange(3.0).reshape(3, 1, 1, 1, 1)
+STRIDE = 4  # spline intervals for each block of samples
 
 
 @lru_cache(maxsize=16)
@@ -30,40 +29,50 @@ def _collocation(n_basis: int) -> tuple[Array, Array]:
 
 
 @lru_cache(maxsize=4)
-def _even_samples(n_samples: int, size: int) -> tuple[Array, NDArray[np.intp], Array]:
+def _even_samples(n_samples: int, size: int) -> tuple[Array, Array]:
     """Even progress, and its spline matrices in blocks, each over the few columns that it needs.
 
     Returns:
-        Progress (T,), the columns (blocks, width), and the matrices (3, blocks, rows, width).
+        Progress (T,) and the matrices (3, blocks, rows, width). Block b starts at column b·STRIDE.
+        Columns past the last spline are filler, to be multiplied by zero.
     """
-    progress = np.linspace(0, 1, n_samples)
-    rows = -(-n_samples // BLOCKS)
-    padded = np.pad(progress, (0, BLOCKS * rows - n_samples), mode="edge")
-    matrices = spline_matrices(padded, size - DEGREE).reshape(3, BLOCKS, rows, size)
-    used = matrices.any(axis=(0, 2))
-    width = used.sum(axis=1).max()
-    columns = np.minimum(used.argmax(axis=1), size - width)[:, None] + np.arange(width)
-    return progress, columns, np.take_along_axis(matrices, columns[None, :, None], axis=3)
+    progress, intervals = np.linspace(0, 1, n_samples), size - DEGREE
+    rows = STRIDE * (n_samples - 1) // intervals + 1
+    blocks = -(-n_samples // rows)
+    padded = np.pad(progress, (0, blocks * rows - n_samples), mode="edge")
+    matrices = spline_matrices(padded, intervals).reshape(3, blocks, rows, size)
+    block, column = np.nonzero(matrices.any(axis=(0, 2)))
+    columns = STRIDE * np.arange(blocks)[:, None] + np.arange(1 + (column - STRIDE * block).max())
+    return progress, np.take_along_axis(matrices, columns.clip(max=size - 1)[None, :, None], axis=3)
 
 
 def spline_coefficients(basis: Basis, weights: Array, log_paces: Array) -> Array:
-    """The splines of paths (..., d, f) travelled at paces (..., N_PACES): (..., K, d)."""
+    """The splines of paths ([m,] d, f) travelled at paces ([m,] N_PACES): (K, [m,] d)."""
     ramps, fit = _collocation(basis.size)
-    return np.asarray(fit @ (basis(warp(log_paces, ramps)) @ weights.swapaxes(-1, -2)))
+    points = weights @ basis.by_function(warp(log_paces, ramps)).swapaxes(0, -2)
+    return np.asarray(fit @ points.reshape(-1, len(fit)).T).reshape(len(fit), *weights.shape[:-1])
 
 
 def sample_evenly(
     coefficients: Array, durations: Array, n_samples: int, joint_names: tuple[str, ...]
 ) -> Trajectory:
-    """One movement (K, d) or several (m, K, d), with durations in s, at evenly spaced times."""
-    *batch, size, joints = coefficients.shape
-    progress, columns, matrices = _even_samples(n_samples, size)
+    """One movement (K, d) or several (K, m, d), with durations in s, at evenly spaced times."""
+    size, shape = len(coefficients), coefficients.shape[1:]
+    progress, matrices = _even_samples(n_samples, size)
+    _, blocks, rows, width = matrices.shape
     # All movements side by side make a few large products, twice as fast as many small ones.
-    side_by_side = coefficients.reshape(-1, size, joints).swapaxes(0, 1).take(columns, axis=0)
-    scaled = side_by_side * durations.reshape(-1, 1) ** _MINUS_ORDERS
-    blocks = matrices @ scaled.reshape(3, *columns.shape, durations.size * joints)
-    states = blocks.reshape(3, BLOCKS * blocks.shape[2], *batch, joints)[:, :n_samples]
-    states = states.swapaxes(1, -2)
+    rates = (1 / durations).repeat(shape[-1])
+    scaled = np.zeros((max(STRIDE * (blocks - 1) + width, size), len(rates)))
+    scaled[:size] = coefficients.reshape(size, -1)
+    # Overlapping views; `sliding_window_view` would make one movement a fifth slower.
+    strides = (STRIDE * scaled.strides[0], *scaled.strides)
+    windows: Array = np.ndarray((blocks, width, len(rates)), float, scaled, 0, strides)
+    products = np.empty((3, blocks, rows, len(rates)))
+    for order in range(3):
+        if order:
+            scaled *= rates
+        np.matmul(matrices[order], windows, out=products[order])
+    states = products.reshape(3, blocks * rows, *shape)[:, :n_samples].swapaxes(1, -2)
     return Trajectory(durations[..., None] * progress, states[0], states[1], states[2], joint_names)
 
 

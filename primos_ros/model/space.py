@@ -32,7 +32,7 @@ class Space:
         return flat.reshape(alpha.shape[:-1] + self.mean.shape) + self.mean
 
     def splines(self, alpha: Array, weights: Array) -> tuple[Array, Array]:
-        """Spline coefficients (..., K, d) and durations (...) of paths with the timing of α."""
+        """Spline coefficients (K, [m,] d) and durations ([m]) of paths with the timing of α."""
         timing = self.timing(alpha)
         return spline_coefficients(self.basis, weights, timing[..., 1:]), np.exp(timing[..., 0])
 

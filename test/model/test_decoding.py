@@ -30,6 +30,15 @@ def test_a_batch_a_single_decode_and_the_movement_agree(model, n_samples):
             np.testing.assert_allclose(getattr(exact, name), getattr(single, name), atol=1e-9)
 
 
+@pytest.mark.parametrize("n_basis", [2, 20, 41])
+def test_samples_are_exact_however_far_apart_they_lie(demos, n_basis):
+    model = PriMo.fit(demos, 3, n_basis)
+    for n_samples in range(2, 40):
+        decoded = model.decode(ALPHA, n_samples)
+        exact = model.movement(ALPHA).at(decoded.times)
+        np.testing.assert_allclose(decoded.positions, exact.positions, atol=1e-9)
+
+
 def test_an_empty_batch_decodes_to_nothing(model):
     assert model.decode(np.empty((0, 3)), 10).positions.shape == (0, 10, 3)
 
