@@ -31,7 +31,9 @@ def brake(trajectory: Trajectory, time: float, limits: Limits) -> Trajectory | N
     limits, spline = limits.select(trajectory.joint_names), Spline.through(trajectory)
     times, names = trajectory.times, trajectory.joint_names
     states = trajectory.positions, trajectory.velocities, trajectory.accelerations
-    time = round(max(float(time), float(times[0])), 9)
+    # Just after a waypoint, begin a little later: leaving the waypoint out would bend the curve.
+    earliest = times[times < time].max(initial=-np.inf) + _SHORTEST_SEGMENT
+    time = round(float(max(time, times[0], earliest)), 9)
     resting = ~(states[1].any(axis=1) | states[2].any(axis=1))
     rest = times[resting & (times >= min(time, times[-1])) & (times > times[0])].min(initial=np.inf)
     duration = max(_SHORTEST, float(np.max(np.abs(spline(time)[1]) / limits.acceleration)))
@@ -43,7 +45,7 @@ def brake(trajectory: Trajectory, time: float, limits: Limits) -> Trajectory | N
         except UnsafeMotion:
             duration *= _GROWTH
             continue
-        kept = times < time - _SHORTEST_SEGMENT
+        kept = times < time - 1e-9
         return Trajectory(
             np.concatenate([times[kept], tail.times.round(9)]),
             np.vstack([states[0][kept], tail.positions]),

@@ -13,8 +13,8 @@ def test_it_continues_the_trajectory_then_rests_on_its_path_within_limits(
     planner = Planner(lwr, swinging.model, speed_scale=speed_scale)
     trajectory, limits = planner.plan([1, -1, 0], lwr.home).trajectory, planner.limits
     curve, end = controller_curve(trajectory), trajectory.times[-1]
-    path = KDTree(curve(np.linspace(0, end, 200_000)))
-    for time in [*np.linspace(0, end, 41), trajectory.times[20], trajectory.times[20] + 1e-7]:
+    path, knots = KDTree(curve(np.linspace(0, end, 200_000))), trajectory.times
+    for time in [*np.linspace(0, end, 41), *knots[:-1] + 1.9e-3, knots[20], knots[20] + 1e-7]:
         braked = brake(trajectory, time, limits)
         new, times = controller_curve(braked), dense_times(braked)
         before = times[times <= time]
