@@ -15,7 +15,7 @@ from primos_ros.model.checks import checked_duration
 from primos_ros.model.splines import DEGREE, spline_matrices
 from primos_ros.model.timing import pace_ramps, warp
 
-STRIDE = 4  # spline intervals for each block of samples
+STRIDE = 2  # spline intervals for each block of samples
 
 
 @lru_cache(maxsize=16)
