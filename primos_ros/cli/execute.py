@@ -19,6 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     wish.add_argument("--alpha", type=float, nargs="+", metavar="A")
     wish.add_argument("--outcome", nargs="+", metavar="NAME=VALUE", help="such as grams=50")
     wish.add_argument("--mean", action="store_true", help="the mean movement, α = 0")
+    parser.add_argument("--offset", type=float, nargs="+", metavar="W", help="from `primos learn`")
     parser.add_argument("--dry-run", action="store_true", help="plan and check; move nothing")
     parser.add_argument("--nearest", action="store_true", help="fall back on a feasible α")
     parser.add_argument("--allow-slowing", action="store_true", help="let an outcome be slowed")
@@ -75,7 +76,11 @@ def _ask_executor(
         client.model_id = model.id if model else described.model_id
         alpha = np.zeros(len(described.alpha_lower)) if arguments.mean else arguments.alpha or ()
         reply = (client.plan if arguments.dry_run else client.execute)(
-            alpha, target=target, nearest=arguments.nearest, allow_slowing=arguments.allow_slowing
+            alpha,
+            target=target,
+            offset=arguments.offset,
+            nearest=arguments.nearest,
+            allow_slowing=arguments.allow_slowing,
         )
     return {"message": reply.status.message, **rollout_fields(reply.rollout)}
 
@@ -91,6 +96,7 @@ def _simulate(
         Planner(robot, model),
         arguments.alpha or np.zeros(model.n_components),
         target=target,
+        offset=arguments.offset,
         nearest=arguments.nearest,
         allow_slowing=arguments.allow_slowing,
         dry_run=arguments.dry_run,

@@ -27,6 +27,7 @@ def simulate(
     alpha: ArrayLike = (),
     *,
     target: Mapping[str, float] | None = None,
+    offset: ArrayLike | None = None,
     nearest: bool = False,
     allow_slowing: bool = False,
     dry_run: bool = False,
@@ -37,9 +38,11 @@ def simulate(
     plan = planner.plan(
         solution.alpha if solution else alpha,
         robot.home[[robot.joint_names.index(name) for name in planner.joint_names]],
+        offset=offset,
         allow_slowing=allow_slowing or not target,
         nearest=nearest,
     )
+    predicted = model.predict_outcomes(plan.alpha) if offset is None else {}
     verdict = f"{'Feasible' if dry_run else 'Simulated'} on {robot.name}."
     result: dict[str, Any] = {
         "message": f"{verdict} {solution.message}" if solution else verdict,
@@ -52,7 +55,7 @@ def simulate(
         "beyond_demonstrations": bool(solution and solution.beyond_demonstrations),
         "predicted": {
             name: {"mean": float(mean), "std": float(std)}
-            for name, (mean, std) in model.predict_outcomes(plan.alpha).items()
+            for name, (mean, std) in predicted.items()
         },
         "outcomes": {},
     }

@@ -7,7 +7,7 @@ import sys
 
 import numpy as np
 import pytest
-from support.lwr import JOINTS, lwr_swings
+from support.lwr import JOINTS, START, lwr_swings
 from support.rig import EXECUTOR, Rig, store_model
 
 from primos_ros.demos import load_demonstrations
@@ -65,3 +65,6 @@ def test_execute_plans_or_moves_through_the_running_executor(system):
     done = json_of(*execute, "--alpha", "-1", "0.5", environment=environment)
     assert (done["alpha"], done["id"]) == ([-1, 0.5], rig.log()[-1]["id"])
     assert np.ptp(rig.track(JOINTS)[1][:, 0]) > 0.5
+    shift = np.outer(np.arange(7) == 2, np.full(model.n_basis, 0.3)).ravel()
+    json_of(*execute, "--mean", "--offset", *shift, environment=environment)
+    assert rig.track(JOINTS)[1][-1, 2] == pytest.approx(START[2] + 0.3, abs=0.02)
