@@ -23,6 +23,8 @@ STEP_RATE = 250  # Hz, of physics and controllers alike
 # every late message on /clock into a jolt.
 GAIN = 0.3
 ROTOR_INERTIA = 0.1  # kg m²
+# Bullet multiplies the two coefficients of a contact; with this the pearls pour about as MuJoCo's.
+PEARL_FRICTION = 0.25
 # DART, the default, takes ten times as long over the pearls.
 PHYSICS_ENGINE = "gz-physics-bullet-featherstone-plugin"
 _GROUND = Shape("ground", "box", np.array([40.0, 40.0, 1.0]), make_pose((0, 0, -0.5)))
@@ -124,7 +126,7 @@ def _pearl(name: str, index: int) -> Element:
     radius = props.PEARL_RADIUS
     sphere = Shape(name, "sphere", np.full(3, 2 * radius), np.eye(4))
     collision, visual = _solids([sphere], "0.9 0.2 0.3 1")
-    friction = tag("bullet", tag("friction", props.PEARL_FRICTION))
+    friction = tag("bullet", tag("friction", PEARL_FRICTION))
     collision.append(tag("surface", tag("friction", friction)))
     mass = props.PEARL_GRAMS / 1000
     moments = (tag(axis, 0.4 * mass * radius**2) for axis in ("ixx", "iyy", "izz"))
