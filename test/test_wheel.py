@@ -15,9 +15,9 @@ ROOT = Path(__file__).parents[1]
 def test_an_installed_wheel_fits_decodes_and_plans_without_ros(tmp_path):
     source, site = tmp_path / "source", tmp_path / "site"
     shutil.copytree(ROOT / "primos_ros", source / "primos_ros")
-    for name in ("setup.py", "setup.cfg", "README.md", "LICENSE"):
+    for name in ("pyproject.toml", "setup.py", "setup.cfg", "README.md", "LICENSE"):
         shutil.copy(ROOT / name, source)
-    offline = ["--no-deps", "--no-index", "--no-build-isolation", "--no-compile", "--use-pep517"]
+    offline = ["--no-deps", "--no-index", "--no-build-isolation", "--no-compile"]
     subprocess.run(
         [sys.executable, "-m", "pip", "install", *offline, "--target", site, source], check=True
     )
