@@ -9,7 +9,7 @@ import sys
 
 os.environ.update(OPENBLAS_NUM_THREADS="1", OMP_NUM_THREADS="1", MKL_NUM_THREADS="1")
 
-AREAS = ("model", "motion", "nodes", "recorder", "files", "simulation", "learners", "commands")
+AREAS = ("model", "motion", "nodes", "files", "simulation", "learners", "commands")
 
 
 def duration(seconds: float) -> str:

@@ -71,7 +71,8 @@ def variables() -> dict[str, str]:
 
 def locks() -> list[Path]:
     """The lock files that apply to this computer."""
-    return [HERE / "core.lock", *([HERE / "ros.lock"] if ROS_WHEELS else [])]
+    names = ["sourced"] if SOURCED_ROS else ["core", "ros"] if ROS_WHEELS else ["core"]
+    return [HERE / f"{name}.lock" for name in names]
 
 
 def install_packages() -> None:
