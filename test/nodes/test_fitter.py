@@ -5,6 +5,7 @@ import pytest
 from primos_ros.msg import Outcome, Status
 from support.lwr import JOINTS, REACH, START, lwr_swings
 
+from primos_ros.demos import Demonstration
 from primos_ros.demos.store import Store
 from primos_ros.model import PriMo
 from primos_ros.nodes.local_system import LocalSystem
@@ -32,7 +33,7 @@ def test_fit_stores_and_reports_the_model_that_python_would_fit(fitter):
 
 
 def test_decoding_a_stored_demonstrations_alpha_gives_it_back(fitter):
-    client = fitter[0]
+    client, store, _ = fitter
     alpha = client.call(
         "fitter/encode", model="swings", dataset="swings", demonstration="demo_0008"
     ).alpha
@@ -41,7 +42,10 @@ def test_decoding_a_stored_demonstrations_alpha_gives_it_back(fitter):
     assert peak == pytest.approx(START[0] + 1.2 * REACH[0], abs=0.02)
     assert decoded.predicted[0].mean == pytest.approx(120, abs=3)
     again = client.call("fitter/encode", model="swings", trajectory=decoded.trajectory).alpha
-    assert again[0] == pytest.approx(alpha[0], abs=0.05)
+    model = PriMo.load(store.model_path("swings"))
+    path = model.decode(alpha, n_samples=200)
+    expected = model.encode(Demonstration(path.times, path.positions, path.joint_names))
+    assert list(again) == pytest.approx(expected, abs=1e-5)
 
 
 def test_a_target_beyond_the_demonstrations_says_so(fitter):
