@@ -78,10 +78,11 @@ def moving_span(demo: Demonstration) -> tuple[float, float]:
     for _ in range(3):  # a second look, where the first found mostly idle time
         step = (end - begin) / (PROBES - 1)
         poses = interpolate(times, demo.positions, begin + step * np.arange(PROBES))
-        first, last = (
-            _idle_probes(poses, demo.name),
-            PROBES - 1 - _idle_probes(poses[::-1], demo.name),
-        )
+        # Fourth differences leave nothing of a smooth movement, and √70 times any noise.
+        noise = NOISE * float(np.median(lengths(np.diff(poses, 4, axis=0)))) / 70**0.5
+        speeds = lengths(poses[4:] - poses[:-4])
+        first = _idle_probes(poses, speeds, noise, demo.name)
+        last = PROBES - 1 - _idle_probes(poses[::-1], speeds[::-1], noise, demo.name)
         moving = last - first
         if moving > PROBES // 4:
             break
@@ -93,7 +94,7 @@ def moving_span(demo: Demonstration) -> tuple[float, float]:
     return max(begin + first * step, 0.0), min(begin + last * step, demo.duration)
 
 
-def _idle_probes(poses: Array, name: str) -> float:
+def _idle_probes(poses: Array, speeds: Array, noise: float, name: str) -> float:
     """How many steps pass before the arm sets off."""
     away = lengths(poses - poses[0])
     extent = away.max()
@@ -102,10 +103,7 @@ def _idle_probes(poses: Array, name: str) -> float:
             f"Nothing moves in {name or 'the demonstration'!r}: no joint travels {STILL} rad. "
             "Leave it out, or check that the right joints were recorded."
         )
-    # Fourth differences leave nothing of a smooth movement, and √70 times any noise.
-    noise = NOISE * np.median(lengths(np.diff(poses, 4, axis=0))) / 70**0.5
     farthest = np.maximum.accumulate(away)
-    speeds = lengths(poses[4:] - poses[:-4])
     quick = np.argmax(speeds > max(DRIFT * speeds.max(), noise))
     leaves, has_left = np.interp(
         [min(max(AT_REST * extent, noise), DRIFT * extent), DRIFT * extent],

@@ -21,7 +21,9 @@ from primos_ros.sim.world import World
 from primos_ros.srv import Reset
 
 SCALE_SECONDS = 0.1
-SETTLING_SECONDS = 0.8  # after a movement, so that weighing is as fast as the movement was
+RESET_SECONDS = 0.8
+# With speed 0, after a movement or a reset: quick, but slow enough for a listener to weigh.
+SETTLING_SECONDS, SETTLING_SPEED = 3.0, 10.0
 FAULTS = {
     "inactive_arms": "Arms whose controller is deactivated, to rehearse that fault.",
     "stalled_arms": "Arms that ignore their commands, to rehearse that fault.",
@@ -42,7 +44,7 @@ class Simulator(PrimosNode):
         self._speed = self.parameter(
             "speed",
             1.0,
-            "Multiple of real time. 0 is as fast as possible while an arm moves, else real time.",
+            "Multiple of real time. 0 is as fast as possible while an arm moves.",
             (0, 1000),
         )
         rate = self.parameter("state_rate", 100.0, "Joint states per simulated second.", (1, 1000))
@@ -76,7 +78,8 @@ class Simulator(PrimosNode):
     def tick(self) -> None:
         began = time.monotonic()
         # Lost time is not made up: a starved simulator runs slower instead of in bursts.
-        allowed = (self._speed or 1.0) * min(began - self._wall, 0.05)
+        idle_speed = SETTLING_SPEED if self._world.time < self._hurry_until else 1.0
+        allowed = (self._speed or idle_speed) * min(began - self._wall, 0.05)
         self._due, self._wall = min(self._due, self._world.time + allowed) + allowed, began
         while time.monotonic() - began < self.tick_seconds and self._behind():
             for _ in range(self._steps_per_state):
@@ -88,10 +91,8 @@ class Simulator(PrimosNode):
 
     def _behind(self) -> bool:
         now = self._world.time
-        if any(arm.moving for arm in self._arms.values()):
-            self._hurry_until = now + SETTLING_SECONDS
-        if not self._speed and now < self._hurry_until:
-            self._due = now
+        if not self._speed and any(arm.moving for arm in self._arms.values()):
+            self._due, self._hurry_until = now, now + SETTLING_SECONDS
             return True
         return now < self._due
 
@@ -139,7 +140,8 @@ class Simulator(PrimosNode):
         for arm in self._arms.values():
             arm.hold()
         # Answer only once listeners have been sent the new pose and a steady empty bowl.
-        self._hurry_until = ready = self._world.time + SETTLING_SECONDS
+        ready = self._world.time + RESET_SECONDS
+        self._hurry_until = self._world.time + SETTLING_SECONDS
         await self._waits.until(lambda: self._world.time >= ready, 30.0)
         response.status.message = "The arms are at home, the cup is full and the bowl is empty."
 
