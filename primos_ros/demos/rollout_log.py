@@ -52,6 +52,8 @@ class RolloutLog:
         rollouts: list[dict[str, Any]] = []
         by_id: dict[str, dict[str, Any]] = {}
         for number, line in enumerate(self.path.read_bytes().splitlines(), start=1):
+            if not line.strip():
+                continue
             try:
                 record = json.loads(line)
                 version, kind, rollout_id = record["version"], record["kind"], record["id"]
@@ -59,9 +61,11 @@ class RolloutLog:
                     raise InvalidInput(f"{self.path} comes from a newer primos_ros. Upgrade it.")
                 if kind == "report":
                     by_id[rollout_id]["outcomes"].update(record["outcomes"])
-                else:
+                elif kind == "rollout":
                     rollouts.append(record)
                     by_id[rollout_id] = record
+                else:
+                    raise ValueError(kind)
             except (ValueError, KeyError, TypeError) as error:
                 raise InvalidInput(
                     f"Line {number} of {self.path} is damaged. Mend or delete that line."

@@ -1,5 +1,6 @@
 """One simulated arm's FollowJointTrajectory server."""
 
+import time
 from collections.abc import Sequence
 from typing import Any
 
@@ -62,7 +63,7 @@ class SimulatedArm:
         self._run: Run | None = None
         self._handle: Any = None
         self._result = Future()
-        self._feedback_time = 0.0
+        self._feedback_due = (0.0, 0.0)
         self._target = self._command = self._measured()
         ActionServer(
             node,
@@ -103,8 +104,12 @@ class SimulatedArm:
             self._end(Ending.CANCELED)
         elif not self.active:
             self._end(Ending.DEACTIVATED)
-        elif self._world.time >= self._feedback_time:
-            self._feedback_time = self._world.time + FEEDBACK_SECONDS
+        elif self._world.time >= self._feedback_due[0] or time.monotonic() >= self._feedback_due[1]:
+            # By the wall clock, as the real one; and by ours, where that runs faster.
+            self._feedback_due = (
+                self._world.time + FEEDBACK_SECONDS,
+                time.monotonic() + FEEDBACK_SECONDS,
+            )
             self._publish_feedback(self._run)
 
     def hold(self) -> None:

@@ -9,16 +9,16 @@ from primos_ros.action import Run
 from primos_ros.msg import Alpha, Result, Status
 from rclpy.action import ActionClient
 from support.lwr import JOINTS, LWR, REACH, START, lwr_swings
-from support.rig import EXECUTOR, Rig, store_model
+from support.rig import EXECUTOR, Rig, store_model, swings
 
 from primos_ros.nodes.local_system import LocalSystem
 
 SECONDS = 3.0
 
 
-def start(system):
+def start(system, speed=1.0):
     store_model(system.data_dir, "swing", lwr_swings(SECONDS))
-    system.start("simulator", robot="lwr", state_rate=200.0)
+    system.start("simulator", robot="lwr", state_rate=200.0, speed=speed)
     system.start("executor", robot="lwr", model="swing", **{**EXECUTOR, "max_state_age": 0.5})
     rig = Rig(system)
     rig.await_ready()
@@ -176,3 +176,15 @@ def test_a_killed_robot_ends_the_request_and_a_restarted_one_is_used(system):
     rig.await_ready()
     # The dead server still looks ready, so a goal may leave before the new one is discovered.
     rig.wait(lambda: rig.client.execute([0, 0], check=False).status.code == Status.OK)
+
+
+def test_braking_is_not_cut_short_in_a_simulator_that_crawls(system):
+    rig = start(system, speed=0.05)
+    store_model(system.data_dir, "near", swings(JOINTS, LWR.home, REACH, duration=2.0))
+    rig.client.load_model("near")
+    rig.under_way(1.0)
+    rig.client.call("executor/stop")
+    rig.watch(0.05)
+    times, _, velocities = rig.track(JOINTS)
+    assert np.abs(velocities[-1]).max() < 0.01
+    assert np.abs(np.diff(velocities, axis=0) / np.diff(times)[:, None]).max() < 13
