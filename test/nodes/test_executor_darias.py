@@ -53,6 +53,30 @@ def test_each_arm_works_alone(rig, model, moving, resting):
     assert np.ptp(rig.track(resting)[1], axis=0).max() < 2e-3
 
 
+def test_tipping_the_cup_away_from_the_bowl_is_refused(rig):
+    store_model(rig.system.data_dir, "tip", swings(RIGHT, DARIAS.home[:7], [0] * 6 + [-1.3], 4))
+    rig.client.load_model("tip")
+    status = rig.client.execute([0, 0], check=False).status
+    assert status.code == Status.UNSAFE
+    assert "bowl" in status.message
+    rig.assert_still(RIGHT)
+
+
+def test_a_pour_through_a_box_that_the_user_lists_is_refused(system, nodes, tmp_path):
+    robot = tmp_path / "lab.yaml"
+    box = "{xyz: [0.65, -0.05, 1.0], size: [0.1, 0.1, 0.1]}"
+    robot.write_text(f"extends: darias\nscene: {{boxes: {{camera: {box}}}}}\n")
+    nodes.pour.save(system.data_dir / "models" / "pour.npz")
+    system.start("simulator", speed=0.0)
+    system.start("executor", robot=str(robot), model="pour", **EXECUTOR)
+    rig = Rig(system)
+    rig.await_ready()
+    status = rig.client.execute([0, 0], check=False).status
+    assert status.code == Status.UNSAFE
+    assert "collide with camera" in status.message
+    rig.assert_still(RIGHT)
+
+
 def test_both_arms_start_together_from_one_model(rig):
     rig.client.load_model("both")
     rig.client.execute([0, 0])
