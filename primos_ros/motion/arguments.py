@@ -8,25 +8,15 @@ from numpy.typing import ArrayLike
 from primos_ros.arrays import Array
 from primos_ros.errors import InvalidInput, NotFound, UnsafeMotion
 from primos_ros.model import PriMo
+from primos_ros.model.checks import checked_offset, finite_numbers
 from primos_ros.motion.robot import Robot
 
 MAX_OFFSET = 1e3
 
 
-def finite(values: ArrayLike, what: str) -> Array:
-    """A copy of `values` as floats. Raises InvalidInput, naming `what`, unless all are finite."""
-    try:
-        array = np.array(values, dtype=float)
-    except (TypeError, ValueError, OverflowError) as error:
-        raise InvalidInput(f"{what} is not an array of numbers.") from error
-    if not np.isfinite(array).all():
-        raise InvalidInput(f"{what} is not finite: it holds NaN or infinity.")
-    return array
-
-
 def check_start(start: ArrayLike, joint_names: tuple[str, ...]) -> Array:
     """(d,) finite positions. Raises InvalidInput otherwise."""
-    start = finite(start, "The start pose")
+    start = finite_numbers("The start pose", start)
     if start.shape != (len(joint_names),):
         raise InvalidInput(
             f"The start pose has shape {start.shape}. Give one position for each of: "
@@ -36,10 +26,8 @@ def check_start(start: ArrayLike, joint_names: tuple[str, ...]) -> Array:
 
 
 def check_offset(offset: ArrayLike, model: PriMo) -> Array:
-    """(d, f) or (d·f,) finite weights of a sane size. Raises InvalidInput otherwise."""
-    offset, (d, f) = finite(offset, "The offset"), model.mean_weights.shape
-    if offset.shape not in ((d, f), (d * f,)):
-        raise InvalidInput(f"The offset has shape {offset.shape}, not ({d}, {f}) or ({d * f},).")
+    """(d, f) finite weights of a sane size, perhaps given flat. Raises InvalidInput otherwise."""
+    offset = checked_offset(offset, model.mean_weights.shape)
     if np.abs(offset).max() > MAX_OFFSET:
         raise InvalidInput(f"The offset has weights beyond ±{MAX_OFFSET:g} rad.")
     return offset

@@ -10,8 +10,9 @@ from primos_ros.arrays import Array
 from primos_ros.demos.trajectory import Trajectory
 from primos_ros.errors import InvalidInput, UnsafeMotion
 from primos_ros.model import PriMo
+from primos_ros.model.checks import finite_numbers
 from primos_ros.motion.approach import Approach, find_approach
-from primos_ros.motion.arguments import check_bounds, check_offset, check_start, finite, robot_names
+from primos_ros.motion.arguments import check_bounds, check_offset, check_start, robot_names
 from primos_ros.motion.collision import ClearanceRule
 from primos_ros.motion.easing import eased
 from primos_ros.motion.interpolation import Spline
@@ -182,5 +183,5 @@ class Planner:
         return pulled_back(wanted, self.model.alphas, feasible)
 
     def _stance(self, others: Mapping[str, float] | None) -> Stance:
-        pose = finite(self.robot.pose(others), "A position of the robot's other joints")
+        pose = finite_numbers("A position of the robot's other joints", self.robot.pose(others))
         return Stance(self.robot.kinematics, self._columns, pose)
