@@ -13,13 +13,13 @@ from primos_ros.model.alignment import align_together, by_travel, emphasis_of
 from primos_ros.model.encoding import encode_aligned, speed_of
 from primos_ros.model.fitted import Fitted
 from primos_ros.model.moments import PUBLISHED_RIDGE, Moments
+from primos_ros.model.movement import sample_evenly
 from primos_ros.model.pacing import expected_slopes, fit_paces, fit_timing
-from primos_ros.model.preparation import resample
+from primos_ros.model.preparation import STILL, lengths, resample
 from primos_ros.model.settings import Settings
 from primos_ros.model.space import Space
 from primos_ros.model.taught import Taught
 
-FINER = 3  # alignment reads between the samples, so it starts from more of them
 LATENESS = 0.1  # what the distance covered in a delay counts towards a component
 
 
@@ -61,13 +61,26 @@ def encode(model: Fitted, demo: Demonstration) -> tuple[Array, Array]:
         alphas = _moments([demo], positions, settings).alphas(space.mean, space.directions)
     else:
         alphas = encode_aligned(space, by_travel(fine), positions, durations)
+        alphas = _unbiased(space, alphas, demo.joint_names, settings)
     return alphas[0], positions[0]
 
 
+def _unbiased(space: Space, alphas: Array, joint_names: Sequence[str], settings: Settings) -> Array:
+    """α (n, c) less the error that trimming and aligning make on their own movements."""
+    moves = sample_evenly(*space.splines(alphas, space.weights(alphas)), settings.fine_samples, ())
+    if lengths(moves.positions - moves.positions[:, :1]).max(axis=1).min() < 2 * STILL:
+        return alphas  # a movement that stands still cannot be trimmed
+    echoes = [
+        Demonstration(times, positions, joint_names)
+        for times, positions in zip(moves.times, moves.positions, strict=True)
+    ]
+    positions, durations, fine = _sample(echoes, settings)
+    return 2 * alphas - encode_aligned(space, by_travel(fine), positions, durations)
+
+
 def _sample(demos: Sequence[Demonstration], settings: Settings) -> _Sampled:
-    stride = FINER if settings.align else 1
-    fine, durations = resample(demos, stride * (settings.samples - 1) + 1, settings.trim)
-    return _Sampled(np.ascontiguousarray(fine[:, ::stride]), durations, fine)
+    fine, durations = resample(demos, settings.fine_samples, settings.trim)
+    return _Sampled(np.ascontiguousarray(fine[:, :: settings.stride]), durations, fine)
 
 
 def _moments(demos: Sequence[Demonstration], positions: Array, settings: Settings) -> Moments:
@@ -125,6 +138,7 @@ def _fit_aligned(
     if hastes.max() > gentleness.ALLOWED_HASTE:
         space = gentleness.slowed(space, alphas, hastes)
         alphas = encode_aligned(space, curves, positions, durations)
+    alphas = _unbiased(space, alphas, demos[0].joint_names, settings)
     return space, weights[:, :-1].copy(), alphas, found
 
 

@@ -36,3 +36,13 @@ class Settings:
     def samples(self) -> int:
         """How many evenly spaced samples stand for a movement."""
         return max(101, 5 * self.n_basis + 1)
+
+    @property
+    def stride(self) -> int:
+        """Fine samples for each of `samples`. Alignment reads between those, so it needs more."""
+        return 3 if self.align else 1
+
+    @property
+    def fine_samples(self) -> int:
+        """How many samples are taken from a recording."""
+        return self.stride * (self.samples - 1) + 1

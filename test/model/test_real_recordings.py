@@ -110,3 +110,12 @@ def test_a_pour_around_an_obstacle_stands_out_among_plain_ones(shared_data):
     plain, detour = load(shared_data / "lwr-pour"), load(shared_data / "lwr-pour-obstacle")[3]
     assert PriMo.fit(plain).summary()["outliers"] == []
     assert PriMo.fit([*plain, detour]).summary()["outliers"] == [detour.name]
+
+
+@pytest.mark.parametrize("name", ["lwr-pour", "lwr-pour-obstacle", "panda-pour"])
+def test_a_decoded_movement_encodes_to_its_alpha(shared_data, name):
+    model = DEFAULT(load(shared_data / name))
+    for alpha in model.alphas:
+        path = model.decode(alpha)
+        decoded = Demonstration(path.times, path.positions, path.joint_names)
+        assert model.encode(decoded) == pytest.approx(alpha, abs=0.03)
