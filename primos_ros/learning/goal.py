@@ -8,7 +8,6 @@ from primos_ros.errors import InvalidInput
 
 GRAMS_TOLERANCE = 10.0
 MAX_SPILT = 4.0
-SCATTER = 0.5  # of the allowed miss: the first guess at how much equal movements differ
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from primos_ros.learning.checkpoint import Attempt, Movement
 from primos_ros.learning.goal import Goal
 from primos_ros.learning.learners import Learner
 from primos_ros.learning.spaces import SearchSpace
-from primos_ros.learning.stopping import Verdict, judge
+from primos_ros.learning.stopping import Referee, Verdict
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,7 +70,7 @@ class Search:
 
     def __init__(self, learner: Learner, space: SearchSpace, goal: Goal) -> None:
         self._learner, self._space, self._goal = learner, space, goal
-        self._verdict = Verdict.SEARCH
+        self._referee, self._verdict = Referee(goal, space.model), Verdict.SEARCH
         self._movements: list[tuple[Movement, list[dict[str, float]]]] = []
         self.history: list[Rollout] = []
         self.refused = 0
@@ -81,7 +81,7 @@ class Search:
 
     def propose(self) -> Movement:
         """The last movement again if it looks promising, else the learner's next."""
-        if self._verdict is Verdict.REPEAT:
+        if self._verdict is Verdict.REPEAT and not self._learner.refines:
             return self._movements[-1][0]
         return Movement(*self._space.movement(self._learner.ask()))
 
@@ -102,7 +102,9 @@ class Search:
         if not self._movements or not self._movements[-1][0].same_as(attempt.executed):
             self._movements.append((attempt.executed, []))
         self._movements[-1][1].append(rollout.outcomes)
-        self._verdict = judge(self._goal, [pours for _, pours in self._movements])
+        self._verdict = self._referee.judge(attempt.executed, rollout.outcomes)
+        if not self._goal.met_by(_mean_outcomes(self._movements[-1][1])):
+            self._verdict = min(self._verdict, Verdict.REPEAT)  # the answer was seen to work
         return True
 
     def result(self, why_ended: str) -> Result:

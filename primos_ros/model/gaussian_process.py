@@ -44,9 +44,9 @@ def linear(columns: slice) -> Kernel:
     return partial(_linear, columns)
 
 
-def squared_exponential(columns: slice, lengths: float | Array) -> Kernel:
-    """The kernel of a smooth function of some input columns."""
-    return partial(_squared_exponential, columns, lengths)
+def squared_exponential(columns: slice, axes: Array) -> Kernel:
+    """The kernel of a function of k input columns that is smooth in their product with (k, m)."""
+    return partial(_squared_exponential, columns, axes)
 
 
 def _linear(columns: slice, a: Array, b: Array) -> Array:
@@ -54,8 +54,8 @@ def _linear(columns: slice, a: Array, b: Array) -> Array:
     return np.asarray(np.einsum("...k,...k", a, b) / max(a.shape[-1], 1))
 
 
-def _squared_exponential(columns: slice, lengths: float | Array, a: Array, b: Array) -> Array:
-    difference = a[..., columns] / lengths - b[..., columns] / lengths
+def _squared_exponential(columns: slice, axes: Array, a: Array, b: Array) -> Array:
+    difference = a[..., columns] @ axes - b[..., columns] @ axes
     return np.asarray(np.exp(-0.5 * np.einsum("...k,...k", difference, difference)))
 
 

@@ -21,16 +21,30 @@ MIN_MEASURED = 3
 OVERSTEP = 0.5  # how far past the demonstrations' α a solution may lie,
 FARTHEST = 3.0  # as long as it stays within this many standard deviations
 PROBE = 1e-4
+SLOPE_RIDGE = 0.3
+AMOUNTS = ("grams", "spilt")  # a trend must not carry these below zero
 
 
-def outcome_terms(n_components: int) -> list[Term]:
-    """The kernel of an outcome over inputs whose first columns are α."""
-    alpha = slice(n_components)
+def outcome_terms(alphas: Array, values: Array) -> list[Term]:
+    """The kernel of an outcome with (n,) values at α (n, c), for inputs that begin with α.
+
+    An amount depends mostly on one thing, such as the tilt, but not in proportion. So the last
+    term may bend it along its steepest direction, where a few demonstrations lie densely.
+    """
+    count = alphas.shape[1]
+    alpha, centred = slice(count), alphas - alphas.mean(axis=0)
+    slopes = np.linalg.solve(centred.T @ centred + SLOPE_RIDGE * np.eye(count), centred.T @ values)
+    steepest = slopes / (np.linalg.norm(slopes) or 1.0)
     return [
         Term(constant, 1.0, 0.1),
         Term(linear(alpha), 1.0, 0.7),
-        Term(squared_exponential(alpha, n_components**0.5), 0.3, 1.0),
+        Term(squared_exponential(alpha, np.eye(count) / count**0.5), 0.3, 1.0),
+        Term(squared_exponential(alpha, steepest[:, None]), 0.2, 1.0),
     ]
+
+
+def _regression(alphas: Array, values: Array) -> GaussianProcess:
+    return GaussianProcess.fit(alphas, values, outcome_terms(alphas, values))
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,9 +76,7 @@ class OutcomeModel:
         self._alphas = alphas
         self._outcomes = outcomes
         self._processes = {
-            name: GaussianProcess.fit(
-                alphas[measured], values[measured], outcome_terms(alphas.shape[1])
-            )
+            name: _regression(alphas[measured], values[measured])
             for name, values in outcomes.items()
             if (measured := np.isfinite(values)).sum() >= MIN_MEASURED
         }
@@ -74,6 +86,8 @@ class OutcomeModel:
         predictions = {}
         for name, process in self._processes.items():
             mean, std = process.predict(alpha)
+            if name in AMOUNTS:
+                mean = np.maximum(mean, min(np.nanmin(self._outcomes[name]), 0.0))
             n = np.isfinite(self._outcomes[name]).sum()
             # The noise is itself estimated, so errors spread like Student's t, not a Gaussian.
             predictions[name] = Prediction(

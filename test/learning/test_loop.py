@@ -6,12 +6,17 @@ from learning.formula_pour import FormulaPour, taught_model
 
 from primos_ros.errors import InvalidInput, NotFound
 from primos_ros.learning.backend import Rollout, Status
+from primos_ros.learning.checkpoint import Movement
 from primos_ros.learning.goal import Goal
 from primos_ros.learning.loop import learn
-from primos_ros.learning.stopping import Verdict, judge
+from primos_ros.learning.stopping import Referee, Verdict
 from primos_ros.learning.strategy import Strategy
 
 MODEL = taught_model()
+
+
+def pouring(grams):
+    return Movement(MODEL.alpha_for({"grams": grams}).alpha, None)
 
 
 class Troubled(FormulaPour):
@@ -145,12 +150,45 @@ def test_a_scale_alone_is_enough():
         ([(104, 0), (120, 0)], Verdict.SEARCH),
         ([(108, 0), (106, 0)], Verdict.REPEAT),
         ([(100, 0), (100, 10)], Verdict.SEARCH),
+        ([(100, 10), (100, 0)], Verdict.SEARCH),
         ([(80, 0), (120, 0)], Verdict.REPEAT),
     ],
 )
 def test_only_repeated_good_pours_end_a_search(pours, verdict):
-    outcomes = [{"grams": grams, "spilt": spilt} for grams, spilt in pours]
-    assert judge(Goal({"grams": 100}), [outcomes]) is verdict
+    referee = Referee(Goal({"grams": 100}), MODEL)
+    verdicts = [referee.judge(pouring(100), {"grams": g, "spilt": spilt}) for g, spilt in pours]
+    assert verdicts[-1] is verdict
+
+
+@pytest.mark.parametrize(
+    ("first", "verdict"), [(88, Verdict.STOP), (112, Verdict.SEARCH), (None, Verdict.REPEAT)]
+)
+def test_an_earlier_pour_counts_by_what_it_says_of_the_last_movement(first, verdict):
+    referee = Referee(Goal({"grams": 100}), MODEL)
+    if first:
+        referee.judge(pouring(88), {"grams": first})
+    assert referee.judge(pouring(100), {"grams": 102}) is verdict
+
+
+def test_a_run_ends_only_on_a_movement_that_was_seen_to_meet_the_goal():
+    def one_wild_pour(run, rollout):
+        return dataclasses.replace(rollout, outcomes={"grams": {1: 93, 2: 111}.get(run, 100)})
+
+    result = learn(Troubled(one_wild_pour), {"grams": 100})
+    assert result.reached
+    assert result.outcomes == {"grams": 100}
+
+
+def test_noisy_pours_take_more_rollouts_and_mostly_still_succeed():
+    def runs(scatter):
+        backend = FormulaPour(MODEL, lag=0.03, scatter=scatter)
+        results = [learn(backend, {"grams": 100}, seed=seed) for seed in range(12)]
+        return sum(each.rollouts for each in results), sum(map(backend.succeeds, results))
+
+    (few, steady_successes), (many, noisy_successes) = runs(1), runs(8)
+    assert few < 3 * 12 < many
+    assert steady_successes == 12
+    assert noisy_successes >= 10
 
 
 @pytest.mark.parametrize(

@@ -36,6 +36,27 @@ def test_error_bars_match_the_errors_of_a_noisy_curved_outcome():
     assert np.mean(np.abs(scores) < 2) > 0.9
 
 
+def test_a_bend_along_one_direction_of_many_is_learned_from_twenty_demonstrations():
+    random, misses, plane_misses = np.random.default_rng(0), [], []
+    for _ in range(20):
+        alphas = random.normal(size=(50, 5))
+        values = 60 * np.tanh(alphas @ [0.8, 0.5, 0, -0.6, 0]) + random.normal(0, 3, 50)
+        predicted = OutcomeModel(alphas[:20], {"g": values[:20]}).predict(alphas[20:])["g"].mean
+        inputs = np.column_stack([alphas, np.ones(50)])
+        plane = inputs[20:] @ np.linalg.lstsq(inputs[:20], values[:20], rcond=None)[0]
+        misses += list(predicted - values[20:])
+        plane_misses += list(plane - values[20:])
+    assert rms(misses) < 0.7 * rms(plane_misses)
+
+
+def test_a_trend_predicts_no_negative_amount():
+    alphas = np.linspace(-1, 1, 9)[:, None]
+    values = 50 + 45 * alphas[:, 0]
+    predicted = OutcomeModel(alphas, {"grams": values, "x": values}).predict(np.array([-3.0]))
+    assert predicted["grams"].mean == 0
+    assert predicted["x"].mean < -50
+
+
 def test_unseen_outcomes_are_predicted(model):
     for demo in sketches(5, seed=1):
         predicted = model.predict_outcomes(model.encode(demo))["grams"]

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from primos_ros.arrays import Array
 from primos_ros.errors import InvalidInput
+from primos_ros.model.checks import finite_numbers
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +34,13 @@ class Learner(ABC):
     """Ask for parameters, try them, tell the result. Several asks may precede their tells.
 
     A learner's state follows from its seed and the calls made to it, so replaying them restores it.
+
+    Attributes:
+        refines: Its next proposal after a good rollout is that movement, corrected a little.
+            Other learners would leave it, so a search must repeat it for them.
     """
+
+    refines = False
 
     def __init__(self, size: int, seed: int) -> None:
         self.size = size
@@ -137,9 +144,7 @@ class Exploration:
 
 def finite_vector(values: ArrayLike, size: int, name: str) -> Array:
     """A (size,) copy of `values`, or InvalidInput."""
-    vector = np.array(values, dtype=float)
+    vector = finite_numbers(f"The {name}", values)
     if vector.shape != (size,):
         raise InvalidInput(f"The {name} must have shape ({size},), not {vector.shape}.")
-    if not np.isfinite(vector).all():
-        raise InvalidInput(f"The {name} must be finite.")
     return vector
