@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+import yaml
 from rosbags import rosbag1, rosbag2
 from rosbags.typesys import Stores, get_typestore
 
@@ -51,6 +52,35 @@ def test_ros2_bags_are_read(storage, compression, tmp_path, write, read, assert_
     assert [demo.name for demo in read(tmp_path)] == ["pour.1"]
     (file,) = folder.glob("pour*")
     assert_is_truth(read(file))
+
+
+@pytest.mark.parametrize("storage", ["SQLITE3", "MCAP"])
+@pytest.mark.parametrize("compression", ["NONE", "FILE", "MESSAGE"])
+def test_a_split_ros2_bag_is_one_demonstration(
+    storage, compression, tmp_path, write, read, assert_is_truth
+):
+    folder, plugin, parts = tmp_path / "bags" / "pour", rosbag2.StoragePlugin[storage], []
+    folder.mkdir(parents=True)
+    for number, rows in enumerate([slice(30), slice(30, 70), slice(70, None)]):
+        writer = rosbag2.Writer(tmp_path / f"pour_{number}", version=8, storage_plugin=plugin)
+        writer.set_compression(rosbag2.CompressionMode[compression], rosbag2.CompressionFormat.ZSTD)
+        (file,) = write(writer, rows).glob("pour*")
+        file.rename(folder / file.name)
+        parts += yaml.safe_load((writer.path / "metadata.yaml").read_text()).values()
+    whole = parts[0]
+    for part in parts[1:]:
+        for key in ("relative_file_paths", "files", "message_count"):
+            whole[key] += part[key]
+    end = parts[-1]["starting_time"]["nanoseconds_since_epoch"]
+    end += parts[-1]["duration"]["nanoseconds"]
+    whole["duration"] = {"nanoseconds": end - whole["starting_time"]["nanoseconds_since_epoch"]}
+    whole["topics_with_message_count"][1]["message_count"] = whole["message_count"]
+    (folder / "metadata.yaml").write_text(yaml.safe_dump({"rosbag2_bagfile_information": whole}))
+    assert_is_truth(read(folder))
+    assert [demo.name for demo in read(folder.parent)] == ["pour"]
+    if compression == "NONE":
+        (folder / "metadata.yaml").unlink()  # as after a crash
+        assert_is_truth(read(folder))
 
 
 def test_a_ros2_bag_without_its_metadata_is_read(tmp_path, write, read, assert_is_truth):

@@ -2,6 +2,7 @@
 
 import pytest
 
+from primos_ros.demos import ReadingNote, load_demonstrations
 from primos_ros.errors import InvalidInput
 
 
@@ -65,6 +66,15 @@ def test_bagpy_is_read_with_positions_in_columns_or_in_one_cell(
         for s, ns, names, q in messages
     ]
     assert_is_truth(read(save(header, rows)))
+
+
+def test_stamps_that_cannot_be_seconds_give_way_to_receive_times_with_a_note(
+    messages, save, assert_is_truth
+):
+    header = f"Time,header.stamp.secs,header.stamp.nsecs,name,{numbered('position', mark='_')}"
+    rows = [(s + ns / 1e9, 1000 * s, ns, f'"{names}"', *q) for s, ns, names, q in messages]
+    with pytest.warns(ReadingNote, match="too large to be seconds"):
+        assert_is_truth(load_demonstrations(save(header, rows)))
 
 
 def test_ros2_topic_echo_is_read_past_its_own_complaints(messages, save, read, assert_is_truth):

@@ -89,7 +89,9 @@ def clocks_of(
     seconds = column(rf"{header}(stamp.)?secs?", "s")
     fraction = column(rf"{header}(stamp.)?n(ano)?secs?", "ns")
     stamps = column(f"{header}stamp")
-    if seconds is not None and fraction is not None and not (seconds >= 2**32).any():
+    if seconds is not None and (seconds >= 2**32).any():
+        notes.append("The stamps are too large to be seconds, and were not used.")
+    elif seconds is not None and fraction is not None:
         stamps = seconds + fraction
     received = column(r"[%_]*(rosbag)?(time|timestamp|t)(\b|_).*")
     if received is None and (stamps is None or not np.ptp(np.nan_to_num(stamps))):
