@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import lru_cache
 from itertools import takewhile
 
@@ -56,6 +57,9 @@ def read(table: Table, options: ReadOptions) -> list[Recording]:
     notes: list[str] = []
     table.drop_remarks(notes)
     stamps, received = clocks_of(table, fields, prefix, options, notes)
+    with suppress(ValueError):  # the row-by-row route below takes any table, or names the cause
+        joints, block = _alike_messages(table, len(fields), names, positions)
+        return [Recording(joints, block, stamps, received, notes=notes)]
     messages = Messages()
     unnamed: list[str] = []
     for index, cells in enumerate(table.rows):
@@ -98,6 +102,23 @@ def clocks_of(
         stamps = times_at_rate(len(table), options)
     either = np.asarray(stamps if received is None else received)
     return either if stamps is None else stamps, either
+
+
+def _alike_messages(
+    table: Table, width: int, names: list[int], positions: list[int]
+) -> tuple[list[str], Array]:
+    """The names and (T, d) positions; a ValueError unless each row has those names, then these."""
+    cells = table.row(0)
+    joints = _message(cells, width, names, positions)[0]
+    if not joints or len(set(joints)) < len(joints):
+        raise ValueError
+    after = names[0] + len(joints)
+    columns = list(range(after, after + len(joints)))
+    if cells[names[0] : after] != joints or positions not in ([], columns):
+        raise ValueError
+    if not table.repeats(joints):
+        raise ValueError
+    return joints, table.plain_numbers(columns, len(cells))
 
 
 def _message(

@@ -96,7 +96,7 @@ class Table:
         """
         width = len(self.header or self.row(0))
         with suppress(ValueError):  # the cell-by-cell route below names the cause
-            return self._plain_numbers(columns, width)
+            return self.plain_numbers(columns, width)
         values = []
         for index, cells in enumerate(self.rows):
             if len(cells) <= max(columns) or any(cells[width:]):
@@ -106,6 +106,8 @@ class Table:
 
     def column(self, column: int) -> Array:
         """(rows,) values of a column that comes before any difference in the rows' lengths."""
+        with suppress(ValueError):
+            return self.plain_numbers([column], len(self.row(0)))[:, 0]
         rows = enumerate(self.rows)
         return np.array(
             [self.values(n, cells[column : column + 1] or [""])[0] for n, cells in rows]
@@ -123,7 +125,13 @@ class Table:
         except ValueError as error:
             raise InvalidInput(f"{self.where(index)}: {error}. Correct that cell.") from None
 
-    def _plain_numbers(self, columns: Sequence[int], width: int) -> Array:
+    def repeats(self, cells: Sequence[str]) -> bool:
+        """Whether every row has these cells in this order, between others."""
+        text = self._delimiter.join(["", *cells, ""])
+        return all(text in line for line in self._lines)
+
+    def plain_numbers(self, columns: Sequence[int], width: int) -> Array:
+        """(rows, columns) at once; a ValueError unless all are numbers in rows of `width` cells."""
         lines, mark = self._lines, self._delimiter
         if mark != "," and "," in self._decimal_marks:
             if any("." in line for line in lines):
