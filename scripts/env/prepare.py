@@ -80,7 +80,9 @@ def install_packages() -> None:
     if not PYTHON.exists():
         run(sys.executable, "-m", "venv", VENV, *(["--system-site-packages"] * SOURCED_ROS))
     for lock in locks():
-        run(PYTHON, "-m", "pip", "install", "--no-deps", "--require-hashes", "-r", lock)
+        # Python compiles the few modules that are used; compiling them all takes half a minute.
+        options = ["--no-deps", "--require-hashes", "--no-compile"]
+        run(PYTHON, "-m", "pip", "install", *options, "-r", lock)
     # The message wheels name include folders of the machine that built them.
     for export in VENV.glob("share/*/cmake/export_*__rosidl_generator_pyExport.cmake"):
         export.write_text(re.sub(r'"/opt/python/[^"]*"', '""', export.read_text()))
@@ -90,14 +92,14 @@ def install_packages() -> None:
     primos.chmod(0o755)
 
 
-def build(package: str, source: Path) -> None:
+def build(package: str, source: Path, *cmake_options: str) -> None:
     """Generate a package's interfaces into .build."""
     colcon = [PYTHON, "-m", "colcon", "--log-base", BUILD / "log", "build", "--symlink-install"]
     folders = ["--build-base", BUILD / "build", "--install-base", BUILD / "install"]
     options = ["-DBUILD_TESTING=OFF", f"-DPython3_EXECUTABLE={PYTHON}", "--no-warn-unused-cli"]
     ninja = ["-GNinja"] if ROS_WHEELS or shutil.which("ninja") else []
     only = ["--paths", source, "--packages-select", package]
-    run(*colcon, *folders, *only, "--cmake-args", *options, *ninja)
+    run(*colcon, *folders, *only, "--cmake-args", *options, *ninja, *cmake_options)
 
 
 def build_interfaces() -> None:
@@ -112,11 +114,13 @@ def build_interfaces() -> None:
         sources += sorted(ROOT.glob(f"{kind}/*.{kind}"))
     # Installed files are links, so only a new or removed one needs a build.
     sources.append(sorted(ROOT.glob("launch/*.py")) + sorted(ROOT.glob("config/**/*.*")))
+    # Parsing the headers once for each library, not for each message, halves the time.
+    unity = ["-DCMAKE_UNITY_BUILD=ON", "-DCMAKE_UNITY_BUILD_BATCH_SIZE=0"] if ROS_WHEELS else []
     step(
         "primos_ros",
         "Generating primos_ros's interfaces",
         sources,
-        lambda: build("primos_ros", ROOT),
+        lambda: build("primos_ros", ROOT, *unity),
     )
 
 
