@@ -35,6 +35,7 @@ ros:
       # The rest applies with hardware_plugin:= or use_mock_hardware:=true.
       # teaching_type: lwr_controllers/GravityCompensation
       # teaching_parameters: {}  # `joints` is filled in
+      # holder: true  # guards against a twitch after hand-guiding; see docs/real-robot.md
       # hardware_parameters: {name: lwr, port: 49939}
     left:
       controller: left_arm_controller

@@ -6,7 +6,7 @@ hardware_plugin:= or use_mock_hardware:=true it brings up ros2_control itself.
 
 from dataclasses import replace
 
-from primos_ros.nodes.bringup.actions import SHARE, describe, must_run, scratch_file
+from primos_ros.nodes.bringup.actions import SHARE, describe, scratch_file
 from primos_ros.nodes.bringup.arguments import DISCOVERY_RANGE, SHARED, chosen_arms, robot_source
 from primos_ros.nodes.bringup.company import refuse_other_robot
 from primos_ros.nodes.bringup.control import MOCK_HARDWARE, Control
@@ -51,9 +51,9 @@ def build(launch):
 
     controllers = scratch_file("controllers.yaml", control.parameters())
     return [
+        launch.controller_manager(controllers),
         primos_nodes(launch, lab, control.arms),
         launch.state_publisher(as_text(control.description())),
-        launch.node("controller_manager", "ros2_control_node", controllers, on_exit=must_run),
         *launch.spawners(control, controllers),
     ]
 

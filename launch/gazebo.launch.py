@@ -4,7 +4,7 @@ import os
 import uuid
 
 from ament_index_python import get_package_prefix
-from launch.actions import ExecuteProcess, Shutdown
+from launch.actions import Shutdown
 
 from primos_ros.motion import Robot
 from primos_ros.nodes.bringup import gazebo_models as models
@@ -30,17 +30,16 @@ def gazebo(launch, robot):
     sdf = models.world(robot, launch.number("speed"), pose_rate=30 if launch.flag("gui") else 10)
     world = scratch_file("world.sdf", as_text(sdf))
     processes = [
-        ExecuteProcess(
-            cmd=["gz", "sim", "-s", "-r", "--physics-engine", models.PHYSICS_ENGINE, world],
+        launch.process(
+            "gazebo",
+            ["gz", "sim", "-s", "-r", "--physics-engine", models.PHYSICS_ENGINE, world],
             additional_env={"GZ_SIM_SYSTEM_PLUGIN_PATH": os.pathsep.join(filter(None, plugins))},
-            name="gazebo",
             output="screen",
             on_exit=must_run,
         )
     ]
     if launch.flag("gui"):
-        window = ["gz", "sim", "-g"]
-        processes.append(ExecuteProcess(cmd=window, name="window", on_exit=Shutdown()))
+        processes.append(launch.process("window", ["gz", "sim", "-g"], on_exit=Shutdown()))
     return processes
 
 

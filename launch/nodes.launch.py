@@ -7,7 +7,7 @@ The other launch files include this one.
 
 import atexit
 
-from launch.actions import ExecuteProcess, LogInfo
+from launch.actions import LogInfo
 from launch_ros.substitutions import ExecutableInPackage
 
 from primos_ros.motion import Robot
@@ -68,11 +68,8 @@ def build(launch):
         primos_node("recorder", recorder),
         primos_node("fitter", {}),
         primos_node("executor", executor, on_exit=must_run),
-        ExecuteProcess(
-            cmd=[*doctor, "--namespace", launch.namespace],
-            name="doctor",
-            output="screen",
-            on_exit=announce,
+        launch.process(
+            "doctor", [*doctor, "--namespace", launch.namespace], output="screen", on_exit=announce
         ),
     ]
     if launch.flag("rviz"):

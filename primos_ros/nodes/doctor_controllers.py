@@ -9,7 +9,7 @@ from rclpy.parameter import parameter_value_to_python
 
 from primos_ros.nodes.client import Client
 from primos_ros.nodes.doctor_findings import Finding
-from primos_ros.nodes.hand_guiding import JUMP_PARAMETER
+from primos_ros.nodes.hand_guiding import JUMP_PARAMETER, holder_of
 
 ANSWER_SECONDS = 5.0
 
@@ -81,5 +81,8 @@ def check_controller(
         problem = f"{name} could jump back after hand-guiding. Set its {JUMP_PARAMETER} to false."
     else:
         yield Finding("controller", "ok", f"{action} is served; its state is {state_of(name)}.")
+        if teaching and state_of(holder := holder_of(name)) not in ("active", "inactive"):
+            note = f"{holder} is {state_of(holder)}, so only the driver keeps the arm from"
+            yield Finding("controller", "note", f"{note} twitching back after hand-guiding.")
         return
     yield Finding("controller", "problem", problem)

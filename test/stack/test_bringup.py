@@ -119,6 +119,19 @@ def test_the_template_is_unmeasured_until_its_examples_are_filled_in(tmp_path):
     assert teaching["joints"][0] == "lwr_a1_joint"
 
 
+def test_a_guided_arm_gets_a_holder_of_its_positions_unless_it_declines(tmp_path):
+    right = {"teaching_controller": "r", "teaching_type": "gravity"}
+    left = {"teaching_controller": "l", "teaching_type": "gravity", "holder": False}
+    lab = lab_with(tmp_path, ros={"arms": {"right": right, "left": left}})
+    control = Control(lab, MOCK_HARDWARE, ("right", "left"))
+    assert control.inactive == ["r", "l", "right_arm_controller_holder"]
+    assert control.parameters()["/**/right_arm_controller_holder"]["ros__parameters"] == {
+        "joints": list(DARIAS.arms["right"].joint_names),
+        "interface_name": "position",
+    }
+    assert "/**/left_arm_controller_holder" not in control.parameters()
+
+
 @pytest.mark.parametrize(
     ("ros", "message"),
     [
@@ -129,6 +142,7 @@ def test_the_template_is_unmeasured_until_its_examples_are_filled_in(tmp_path):
         ({"arms": {"left": {"hardware_parameters": {"ip": []}}}}, "ip must be a number, a word"),
         ({"arms": {"left": {"teaching_controller": "g"}}}, "give ros.arms.left.teaching_type"),
         ({"unreported_arms_at_home": "no"}, "must be true or false"),
+        ({"arms": {"left": {"holder": "no"}}}, "ros.arms.left.holder must be true or false"),
         ({"update_rate": 0}, "ros.update_rate must be from 10"),
         ({"command_interfaces": ["effort"]}, "must include position"),
     ],

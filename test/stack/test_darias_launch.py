@@ -1,5 +1,8 @@
 """darias.launch.py and the executor on the real controller manager, with mock hardware."""
 
+import os
+import signal
+
 import numpy as np
 import pytest
 from rcl_interfaces.srv import SetParameters
@@ -21,7 +24,8 @@ from support.stack_checks import (
 )
 
 from primos_ros.errors import NotReady, Stopped
-from primos_ros.nodes.doctor_controllers import ask
+from primos_ros.nodes.bringup.control import BROADCASTER, MOCK_HARDWARE
+from primos_ros.nodes.doctor_controllers import ask, controller_states
 from primos_ros.nodes.hand_guiding import JUMP_PARAMETER
 
 pytestmark = [pytest.mark.ros_stack, pytest.mark.timeout(600)]
@@ -48,9 +52,8 @@ def lab(tmp_path_factory):
     require((*CONTROL, "forward_command_controller"))
     folder = tmp_path_factory.mktemp("lab")
     robot = write_yaml(folder / "robot.yaml", NO_SCENE | {"ros": LAB})
-    plugin = "mock_components/GenericSystem"
     with Launched(
-        folder, "darias", robot=robot, hardware_plugin=plugin, namespace="lab"
+        folder, "darias", robot=robot, hardware_plugin=MOCK_HARDWARE, namespace="lab"
     ) as launched:
         yield Rig(launched.ready())
 
@@ -147,6 +150,40 @@ def test_ctrl_c_of_an_attached_launch_brakes_the_arm(rig, tmp_path):
     assert_braked(rig, commanded)
 
 
+@pytest.mark.parametrize(
+    ("send", "number", "hardware"),
+    [
+        (os.killpg, signal.SIGINT, {"hardware_plugin": MOCK_HARDWARE}),
+        (os.killpg, signal.SIGTERM, {"use_mock_hardware": "true", "namespace": "a/b"}),
+        (os.kill, signal.SIGTERM, {"hardware_plugin": MOCK_HARDWARE}),
+        (os.killpg, signal.SIGHUP, {"use_mock_hardware": "true"}),
+    ],
+    ids=["ctrl-c", "sigterm to all", "sigterm to the launch", "closed terminal"],
+)
+def test_our_own_ros2_control_ends_after_the_arm_is_braked(tmp_path, send, number, hardware):
+    require(CONTROL)
+    robot = write_yaml(tmp_path / "robot.yaml", NO_SCENE | {"ros": {"update_rate": 100}})
+    with Launched(tmp_path, "darias", robot=robot, **hardware) as launched:
+        rig = Rig(launched.ready())
+        use_swings(rig, "wrist", RIGHT, HOME, 1.5 * WRIST, duration=4.0)
+        commanded = Commanded(rig, "right_arm_controller")
+        rig.client.send("executor/execute", alpha=[0.0, 0.0])
+        rig.wait(lambda: commanded.speed() > 0.8)
+        send(launched.process.pid, number)
+        launched.await_end()
+        assert commanded.speed() == 0
+        commanded.assert_smooth()
+        assert 0.05 < rig.track(RIGHT)[1][-1, 6] - HOME[6] < 1.3  # well before the turn at 1.5
+        if number == signal.SIGINT:
+            assert launched.process.returncode == 0
+            assert "process has died" not in launched.output()
+
+
+def active_controllers(client):
+    states = controller_states(client, "controller_manager")
+    return {name for name, state in states.items() if state == "active"} - {BROADCASTER}
+
+
 def guide_by_hand(rig):
     """Turn the wrist by some 0.3 rad, let go, and return the pose."""
     hand = rig.client.node.create_publisher(Float64MultiArray, "hand/commands", 1)
@@ -168,18 +205,41 @@ def test_after_hand_guiding_the_arm_stays_where_it_was_left(rig):
     rig.client.execute([0.0, 0.0])
     rig.client.call("executor/teach", enable=True)
     left_at = guide_by_hand(rig)
+    rig.client.call("executor/teach", enable=True)  # asking twice changes nothing
+    assert "right_arm_controller" not in active_controllers(rig.client)
     for service in ("executor/resume", "executor/park"):
         with pytest.raises(Stopped, match="hand-guided"):
             rig.client.call(service)
     rig.forget()
     rig.client.call("executor/teach", enable=False)
     rig.watch(0.5)
-    # Unlike a good driver, the mock keeps its old command until the controller's first update.
-    strayed = np.abs(rig.track(RIGHT)[1] - left_at).max(axis=1) > 1e-6
-    assert strayed.sum() <= 1
+    # Unlike a good driver, the mock does not reset its command when it changes mode.
+    assert np.abs(rig.track(RIGHT)[1] - left_at).max() < 1e-6
+    assert active_controllers(rig.client) == {"right_arm_controller", "left_arm_controller"}
     assert rig.client.call("executor/describe").stopped
     rig.client.call("executor/resume")
     rig.client.execute([0.0, 0.0])
+
+
+@pytest.mark.parametrize(
+    ("settings", "said"),
+    [
+        ({"holder": False}, "right_arm_controller_holder is not loaded"),
+        # The manager refuses a second claim on the positions, as a driver with one mode would.
+        ({"teaching_parameters": {"interface_name": "position"}}, "it is tried without"),
+    ],
+    ids=["declined", "refused"],
+)
+def test_without_a_holder_the_controllers_are_swapped_and_the_log_says_so(tmp_path, settings, said):
+    require((*CONTROL, "forward_command_controller"))
+    ros = LAB | {"arms": {"right": GUIDED | settings}}
+    robot = write_yaml(tmp_path / "robot.yaml", NO_SCENE | {"ros": ros})
+    with Launched(tmp_path, "darias", robot=robot, use_mock_hardware="true", arms="right") as mock:
+        client = mock.ready().client()
+        for enable, wanted in [(True, "hand"), (False, "right_arm_controller")]:
+            client.call("executor/teach", enable=enable)
+            assert active_controllers(client) == {wanted}
+        assert said in mock.output()
 
 
 def test_hand_guiding_is_refused_with_a_controller_that_would_jump_back(rig):

@@ -5,6 +5,7 @@ import re
 import shutil
 import signal
 import subprocess
+import time
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
@@ -118,6 +119,14 @@ class Launched:
         if self.process.poll() is None:
             os.killpg(self.process.pid, signal.SIGINT)
         return self.process.wait(60)
+
+    def await_end(self):
+        """Wait until no process is left. A launch that is killed does not wait for its own."""
+        self.process.wait(60)
+        deadline = time.monotonic() + 30
+        while left := self.survivors():
+            assert time.monotonic() < deadline, f"Still running: {left}"
+            time.sleep(0.05)
 
     def survivors(self):
         """The processes that have inherited this launch's environment."""

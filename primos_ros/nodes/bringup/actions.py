@@ -2,7 +2,9 @@
 
 import atexit
 import os
+import shlex
 import shutil
+import sys
 import tempfile
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
@@ -10,12 +12,20 @@ from typing import Any
 
 import yaml
 from ament_index_python import get_package_share_path
-from launch.actions import DeclareLaunchArgument, IncludeLaunchDescription, OpaqueFunction
+from launch.actions import (
+    DeclareLaunchArgument,
+    ExecuteProcess,
+    IncludeLaunchDescription,
+    OpaqueFunction,
+    RegisterEventHandler,
+)
+from launch.event_handlers import OnProcessStart
 from launch.launch_description_sources import PythonLaunchDescriptionSource
 from launch_ros.actions import Node
 
 from launch import LaunchContext, LaunchDescription
 from primos_ros.errors import InvalidInput, NotReady
+from primos_ros.nodes.bringup import outlast
 from primos_ros.nodes.bringup.company import refuse_other_robot
 from primos_ros.nodes.bringup.control import BROADCASTER, Control
 
@@ -31,6 +41,9 @@ class Launch:
         self.values: dict[str, str] = {name: context.launch_configurations[name] for name in names}
         self.namespace = "/" + self["namespace"].strip("/")
         self.clock = ""  # the topic of simulated time, if there is one
+        # `ros2 launch` dies of SIGTERM without ending its processes. A debugger's prefix wins.
+        debugging = context.launch_configurations.get("launch-prefix")
+        self._prefix = None if debugging else shlex.join(outlast.WITH_PARENT)
 
     def __getitem__(self, name: str) -> str:
         return self.values[name]
@@ -58,12 +71,17 @@ class Launch:
         return Node(
             package=package,
             executable=executable,
+            exec_name=executable,
             namespace=self.namespace,
             parameters=[{"use_sim_time": bool(self.clock)}, *parameters],
             remappings=[*remappings, ("/clock", self.clock)] if self.clock else list(remappings),
             output="screen",
-            **options,
+            **{"prefix": self._prefix, **options},
         )
+
+    def process(self, name: str, command: list[Any], **options: Any) -> ExecuteProcess:
+        """A process that is no node."""
+        return ExecuteProcess(cmd=command, name=name, prefix=self._prefix, **options)
 
     def keep_apart(self, controllers: Iterable[str]) -> None:
         """Make sure that goals for these stand-in controllers cannot reach a real robot."""
@@ -81,12 +99,32 @@ class Launch:
         name = "robot_state_publisher"
         return self.node(name, name, {"robot_description": urdf}, remappings=OWN_TRANSFORMS)
 
+    def controller_manager(self, parameter_file: str) -> RegisterEventHandler:
+        """ros2_control, which ends only after the executor. List this before `primos_nodes`."""
+
+        def is_executor(action: Any) -> bool:
+            return isinstance(action, Node) and (
+                (action.node_package, action.node_executable, action.expanded_node_namespace)
+                == ("primos_ros", "executor", self.namespace)
+            )
+
+        def start(executor: Any, context: LaunchContext) -> Node:
+            keeper = [sys.executable, "-m", outlast.__name__, str(executor.pid)]
+            return self.node(
+                "controller_manager",
+                "ros2_control_node",
+                parameter_file,
+                prefix=shlex.join([*outlast.WITH_PARENT, *keeper]),
+                sigterm_timeout=str(outlast.BRAKE_SECONDS + outlast.END_SECONDS),
+                on_exit=must_run,
+            )
+
+        return RegisterEventHandler(OnProcessStart(target_action=is_executor, on_start=start))
+
     def spawners(self, control: Control, parameter_file: str) -> list[Node]:
         """Activate the broadcaster and trajectory controllers; load the teaching ones inactive."""
-        arms = control.arms.values()
-        teaching = [arm.teaching_controller for arm in arms if arm.teaching_controller]
-        groups = [[BROADCASTER, *(arm.controller for arm in arms)]]
-        groups += [[*teaching, "--inactive"]] if teaching else []
+        groups = [[BROADCASTER, *(arm.controller for arm in control.arms.values())]]
+        groups += [[*control.inactive, "--inactive"]] if control.inactive else []
         options = ["--param-file", parameter_file]
         for wait in ("controller-manager", "switch", "service-call"):
             options += [f"--{wait}-timeout", SPAWN_SECONDS]
@@ -94,6 +132,8 @@ class Launch:
             Node(
                 package="controller_manager",
                 executable="spawner",
+                exec_name="spawner",
+                prefix=self._prefix,
                 namespace=self.namespace,
                 arguments=[*group, *options],
                 output="screen",

@@ -8,7 +8,7 @@ from xml.etree.ElementTree import Element
 from primos_ros.errors import InvalidInput
 from primos_ros.nodes.bringup.elements import tag
 from primos_ros.nodes.bringup.lab import Lab, LabArm
-from primos_ros.nodes.hand_guiding import JUMP_PARAMETER
+from primos_ros.nodes.hand_guiding import HOLDER_TYPE, JUMP_PARAMETER, holder_of
 
 MOCK_HARDWARE = "mock_components/GenericSystem"
 GAZEBO_HARDWARE = "gz_ros2_control/GazeboSimSystem"
@@ -35,6 +35,13 @@ class Control:
             for name, arm in self.lab.arms.items()
             if name in self.moved
         }
+
+    @property
+    def inactive(self) -> list[str]:
+        """The controllers that wait for hand-guiding."""
+        guided = [arm for arm in self.arms.values() if arm.teaching_controller]
+        holders = [holder_of(arm.controller) for arm in guided if arm.holder]
+        return [*(arm.teaching_controller for arm in guided), *holders]
 
     def description(self) -> Element:
         """The robot's URDF with one <ros2_control> an arm."""
@@ -98,4 +105,7 @@ class Control:
                     )
                 manager[arm.teaching_controller] = {"type": arm.teaching_type}
                 nodes[arm.teaching_controller] = {"joints": list(joints), **arm.teaching_parameters}
+            if (holder := holder_of(arm.controller)) in self.inactive:
+                manager[holder] = {"type": HOLDER_TYPE}
+                nodes[holder] = {"joints": list(joints), "interface_name": "position"}
         return {f"/**/{name}": {"ros__parameters": values} for name, values in nodes.items()}

@@ -15,7 +15,7 @@ _KEYS = (
 )
 _ARM_KEYS = (
     *("controller", "teaching_controller", "teaching_type", "teaching_parameters"),
-    "hardware_parameters",
+    *("holder", "hardware_parameters"),
 )
 
 
@@ -28,6 +28,7 @@ class LabArm:
     teaching_type: str = ""
     teaching_parameters: dict[str, Any] = field(default_factory=dict)
     hardware_parameters: dict[str, str] = field(default_factory=dict)
+    holder: bool = True
 
     @classmethod
     def read(cls, arm: Field, controller: str) -> "LabArm":
@@ -44,6 +45,7 @@ class LabArm:
             "" if arm["teaching_type"].value is None else arm["teaching_type"].text(),
             {key: entry.value for key, entry in arm["teaching_parameters"].entries().items()},
             hardware,
+            _flag(arm["holder"], cls.holder),
         )
 
 
@@ -72,16 +74,13 @@ class Lab:
         robot, ros = Robot.from_settings(settings), settings.fields["ros"]
         ros.entries(_KEYS)
         ros["arms"].entries(robot.arms)
-        at_home = ros["unreported_arms_at_home"]
-        if not isinstance(at_home.value, bool | None):
-            raise at_home.error("must be true or false")
         return cls(
             robot,
             {key: LabArm.read(ros["arms"][key], arm.controller) for key, arm in robot.arms.items()},
             joint_states=_name(ros["joint_states"], cls.joint_states),
             scale=_name(ros["scale"], cls.scale),
             controller_manager=_name(ros["controller_manager"], cls.controller_manager),
-            unreported_arms_at_home=bool(at_home.value),
+            unreported_arms_at_home=_flag(ros["unreported_arms_at_home"], False),
             update_rate=round(ros["update_rate"].number(cls.update_rate, 10, 10_000)),
             command_interfaces=_interfaces(ros["command_interfaces"], cls.command_interfaces),
             state_interfaces=_interfaces(ros["state_interfaces"], cls.state_interfaces),
@@ -92,6 +91,12 @@ def _name(entry: Field, default: str) -> str:
     if entry.value is not None and not _ROS_NAME.fullmatch(entry.text()):
         raise entry.error("is no ROS name: use letters, digits, underscores and slashes")
     return str(entry.value or default)
+
+
+def _flag(entry: Field, default: bool) -> bool:
+    if not isinstance(entry.value, bool | None):
+        raise entry.error("must be true or false")
+    return default if entry.value is None else entry.value
 
 
 def _interfaces(entry: Field, default: tuple[str, ...]) -> tuple[str, ...]:
