@@ -80,9 +80,7 @@ def install_packages() -> None:
     if not PYTHON.exists():
         run(sys.executable, "-m", "venv", VENV, *(["--system-site-packages"] * SOURCED_ROS))
     for lock in locks():
-        # Python compiles the few modules that are used; compiling them all takes half a minute.
-        options = ["--no-deps", "--require-hashes", "--no-compile"]
-        run(PYTHON, "-m", "pip", "install", *options, "-r", lock)
+        run(PYTHON, "-m", "pip", "install", "--no-deps", "--require-hashes", "-r", lock)
     # The message wheels name include folders of the machine that built them.
     for export in VENV.glob("share/*/cmake/export_*__rosidl_generator_pyExport.cmake"):
         export.write_text(re.sub(r'"/opt/python/[^"]*"', '""', export.read_text()))
@@ -99,6 +97,7 @@ def build(package: str, source: Path, *cmake_options: str) -> None:
     options = ["-DBUILD_TESTING=OFF", f"-DPython3_EXECUTABLE={PYTHON}", "--no-warn-unused-cli"]
     ninja = ["-GNinja"] if ROS_WHEELS or shutil.which("ninja") else []
     only = ["--paths", source, "--packages-select", package]
+    only += ["--event-handlers", "console_cohesion+"]  # or a compiler's errors stay in the log
     run(*colcon, *folders, *only, "--cmake-args", *options, *ninja, *cmake_options)
 
 
@@ -114,7 +113,7 @@ def build_interfaces() -> None:
         sources += sorted(ROOT.glob(f"{kind}/*.{kind}"))
     # Installed files are links, so only a new or removed one needs a build.
     sources.append(sorted(ROOT.glob("launch/*.py")) + sorted(ROOT.glob("config/**/*.*")))
-    # Parsing the headers once for each library, not for each message, halves the time.
+    # Parsing the headers once for each library, not for each message, saves a third of the time.
     unity = ["-DCMAKE_UNITY_BUILD=ON", "-DCMAKE_UNITY_BUILD_BATCH_SIZE=0"] if ROS_WHEELS else []
     step(
         "primos_ros",
