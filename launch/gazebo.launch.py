@@ -1,6 +1,7 @@
 """Gazebo Harmonic on the standard ros2_control stack, with recorder, fitter and executor."""
 
 import os
+import shlex
 import uuid
 
 from ament_index_python import get_package_prefix
@@ -11,6 +12,7 @@ from primos_ros.nodes.bringup import gazebo_models as models
 from primos_ros.nodes.bringup.actions import describe, must_run, must_succeed, scratch_file
 from primos_ros.nodes.bringup.arguments import DISCOVERY_RANGE, SHARED, SIMULATED, robot_source
 from primos_ros.nodes.bringup.elements import as_text
+from primos_ros.nodes.bringup.outlast import with_parent
 
 ARGUMENTS = SHARED | {
     "gui": ("false", "Open Gazebo's window."),
@@ -22,25 +24,26 @@ ARGUMENTS = SHARED | {
 
 
 def gazebo(launch, robot):
-    """Server and window as processes of their own: started by one `gz sim`, they outlive Ctrl-C."""
+    """The server alone: started by one `gz sim`, it and the window outlive Ctrl-C."""
     plugins = [
         f"{get_package_prefix('gz_ros2_control')}/lib",
         os.environ.get("GZ_SIM_SYSTEM_PLUGIN_PATH", ""),
     ]
     sdf = models.world(robot, launch.number("speed"), pose_rate=30 if launch.flag("gui") else 10)
     world = scratch_file("world.sdf", as_text(sdf))
-    processes = [
-        launch.process(
-            "gazebo",
-            ["gz", "sim", "-s", "-r", "--physics-engine", models.PHYSICS_ENGINE, world],
-            additional_env={"GZ_SIM_SYSTEM_PLUGIN_PATH": os.pathsep.join(filter(None, plugins))},
-            output="screen",
-            on_exit=must_run,
-        )
-    ]
-    if launch.flag("gui"):
-        processes.append(launch.process("window", ["gz", "sim", "-g"], on_exit=Shutdown()))
-    return processes
+    return launch.process(
+        "gazebo",
+        ["gz", "sim", "-s", "-r", "--physics-engine", models.PHYSICS_ENGINE, world],
+        additional_env={"GZ_SIM_SYSTEM_PLUGIN_PATH": os.pathsep.join(filter(None, plugins))},
+        output="screen",
+        on_exit=must_run,
+    )
+
+
+def window(launch):
+    """It can hang while it closes, and has nothing to save."""
+    prefix = shlex.join(with_parent("KILL"))
+    return launch.process("window", ["gz", "sim", "-g"], prefix=prefix, on_exit=Shutdown())
 
 
 def build(launch):
@@ -60,11 +63,17 @@ def build(launch):
     ]
     spawn = ["-world", models.WORLD, "-topic", "robot_description", "-name", "robot"]
     simulator = {"robot": source, "seed": launch.number("seed", int)}
+
+    def spawned(event, context):
+        must_succeed(event, context)
+        # A window misses the models that appear while it loads.
+        return window(launch) if launch.flag("gui") else None
+
     return [
         launch.primos_nodes(require_measured_scene=False),
-        *gazebo(launch, robot),
+        gazebo(launch, robot),
         launch.state_publisher(as_text(description)),
-        launch.node("ros_gz_sim", "create", arguments=spawn, on_exit=must_succeed),
+        launch.node("ros_gz_sim", "create", arguments=spawn, on_exit=spawned),
         launch.node(
             "ros_gz_bridge",
             "parameter_bridge",

@@ -88,6 +88,7 @@ class Gazebo(PrimosNode):
             except MotionFailed:  # an executor that lost one arm to us has braked the other
                 await self._drive_home()
             finally:
+                await self._commands.create(as_text(models.scene_model(self._robot.scene)))
                 await self._stock()
         response.status.message = "The arms are at home, the cup is full and the bowl is empty."
 
@@ -107,7 +108,6 @@ class Gazebo(PrimosNode):
 
     async def _stock(self) -> None:
         robot = self._robot
-        await self._commands.create(as_text(models.scene_model(robot.scene)))
         pose = robot.pose(self._states.pose(robot.joint_names))
         if centres := models.pearl_centres(robot, pose, self._random):
             # Placing a pearl keeps its velocity. The first time round, the cup absorbs that.

@@ -157,6 +157,7 @@ def test_gazebo_has_the_embedded_simulators_pearls_and_downloads_nothing():
     pearls = world.findall("world/model/link/collision/geometry/sphere/radius")
     assert [float(radius.text) for radius in pearls] == [props.PEARL_RADIUS] * props.PEARL_COUNT
     assert len(scene.findall("model/link/collision")) == len(DARIAS.scene.obstacles)
+    assert world.find(f"world/model[@name='{gazebo_models.SCENE}']") is not None
     assert world.find(".//uri") is scene.find(".//uri") is None
     centres = gazebo_models.pearl_centres(DARIAS, DARIAS.home, np.random.default_rng(1))
     assert set(centres) <= {model.get("name") for model in world.iter("model")}

@@ -2,6 +2,8 @@
 
 import os
 import signal
+import subprocess
+from contextlib import ExitStack
 
 import numpy as np
 import pytest
@@ -23,6 +25,7 @@ from support.stack_checks import (
     use_swings,
 )
 
+from primos_ros.demos.store import Store
 from primos_ros.errors import NotReady, Stopped
 from primos_ros.nodes.bringup.control import BROADCASTER, MOCK_HARDWARE
 from primos_ros.nodes.doctor_controllers import ask, controller_states
@@ -185,7 +188,7 @@ def active_controllers(client):
 
 
 def guide_by_hand(rig):
-    """Turn the wrist by some 0.3 rad, let go, and return the pose."""
+    """Turn the wrist on by some 0.3 rad, let go, and return the pose."""
     hand = rig.client.node.create_publisher(Float64MultiArray, "hand/commands", 1)
     rig.wait(hand.get_subscription_count)
 
@@ -195,7 +198,8 @@ def guide_by_hand(rig):
         rig.watch(0.1)
         return rig.track(RIGHT)[1]
 
-    rig.wait(lambda: push(0.5)[-1, 6] > HOME[6] + 0.3)
+    start = push(0.0)[-1, 6]
+    rig.wait(lambda: push(0.5)[-1, 6] > start + 0.3)
     rig.wait(lambda: np.ptp(push(0.0)[:, 6]) == 0)
     return rig.track(RIGHT)[1][-1]
 
@@ -219,6 +223,39 @@ def test_after_hand_guiding_the_arm_stays_where_it_was_left(rig):
     assert rig.client.call("executor/describe").stopped
     rig.client.call("executor/resume")
     rig.client.execute([0.0, 0.0])
+
+
+def test_primos_teach_frees_the_arm_records_and_stiffens_it_after_ctrl_c(rig, tmp_path):
+    said = tmp_path / "said.txt"
+    command = ["primos", "teach", "guided", "--arm", "right", "--rest", "0.3", "--namespace", "lab"]
+    with said.open("wb") as log, ExitStack() as cleanup:
+        teach = cleanup.enter_context(
+            subprocess.Popen(command, env=rig.system.environment, stdin=subprocess.PIPE, stderr=log)
+        )
+        cleanup.callback(teach.kill)
+
+        def expect(text, count=1, answer=None):
+            assert rig.client.wait(lambda: said.read_text().count(text) >= count, 60), text
+            if answer is not None:
+                os.write(teach.stdin.fileno(), f"{answer}\n".encode())
+
+        expect("press Enter to free it", answer="")
+        for take, grams in enumerate((40, 80), start=1):
+            expect(f"Take {take}:", answer="")
+            expect("Ready: move the arm.", take)
+            left_at = guide_by_hand(rig)
+            expect("Enter keeps it", take, answer=grams)
+        expect("Take 3:")
+        rig.forget()
+        teach.send_signal(signal.SIGINT)
+        rig.wait(lambda: teach.poll() is not None)
+    assert "The arm is stiff." in said.read_text()
+    rig.watch(0.2)
+    assert np.abs(rig.track(RIGHT)[1] - left_at).max() < 1e-6
+    assert active_controllers(rig.client) == {"right_arm_controller", "left_arm_controller"}
+    demos = Store(rig.system.data_dir).load("guided")
+    assert [demo.outcomes["grams"] for demo in demos] == [40, 80]
+    assert all(np.ptp(demo.positions[:, 6]) > 0.29 for demo in demos)
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,8 @@
 """gazebo.launch.py, headless."""
 
+import json
+import subprocess
+
 import numpy as np
 import pytest
 from std_msgs.msg import Float64
@@ -34,6 +37,13 @@ def in_gazebo(folder, **arguments):
         yield Rig(launched.ready())
         assert launched.interrupt() == 0
         assert not launched.survivors()
+
+
+def test_sigterm_to_the_launch_alone_leaves_no_process(tmp_path):
+    require(GAZEBO)
+    with Launched(tmp_path, "gazebo", robot="lwr") as launched:
+        launched.ready().process.terminate()
+        launched.await_end()
 
 
 class TestLwr:
@@ -112,6 +122,19 @@ class TestDarias:
         gazebo, mujoco = np.reshape(poured, (3, 2)).T
         assert (np.diff(gazebo) > 20).all()
         assert np.abs(gazebo - mujoco).max() <= 40
+
+    def test_primos_learn_reaches_a_target_with_nobody_at_the_terminal(self, rig, model):
+        rig.client.load_model("pour")
+        rig.client.call("executor/resume")
+        path = Store(rig.system.data_dir).model_path("pour")
+        command = ["primos", "learn", "--json", "--model", path, "--target", "grams=120"]
+        printed = subprocess.check_output(
+            [*command, "--seed", "0"], env=rig.system.environment, stdin=subprocess.DEVNULL
+        )
+        result = json.loads(printed)
+        print("grams by rollout:", [each["outcomes"]["grams"] for each in result["history"]])
+        assert result["reached"]
+        assert abs(result["outcomes"]["grams"] - 120) <= 10
 
     def test_reset_in_mid_pour_restores_arm_and_pearls_and_time_goes_on(self, rig, model):
         readings = []

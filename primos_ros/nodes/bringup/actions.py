@@ -43,7 +43,7 @@ class Launch:
         self.clock = ""  # the topic of simulated time, if there is one
         # `ros2 launch` dies of SIGTERM without ending its processes. A debugger's prefix wins.
         debugging = context.launch_configurations.get("launch-prefix")
-        self._prefix = None if debugging else shlex.join(outlast.WITH_PARENT)
+        self._prefix = None if debugging else shlex.join(outlast.with_parent())
 
     def __getitem__(self, name: str) -> str:
         return self.values[name]
@@ -81,7 +81,7 @@ class Launch:
 
     def process(self, name: str, command: list[Any], **options: Any) -> ExecuteProcess:
         """A process that is no node."""
-        return ExecuteProcess(cmd=command, name=name, prefix=self._prefix, **options)
+        return ExecuteProcess(cmd=command, name=name, **{"prefix": self._prefix, **options})
 
     def keep_apart(self, controllers: Iterable[str]) -> None:
         """Make sure that goals for these stand-in controllers cannot reach a real robot."""
@@ -114,7 +114,7 @@ class Launch:
                 "controller_manager",
                 "ros2_control_node",
                 parameter_file,
-                prefix=shlex.join([*outlast.WITH_PARENT, *keeper]),
+                prefix=shlex.join([*outlast.with_parent(), *keeper]),
                 sigterm_timeout=str(outlast.BRAKE_SECONDS + outlast.END_SECONDS),
                 on_exit=must_run,
             )

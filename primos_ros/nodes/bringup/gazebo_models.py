@@ -87,7 +87,7 @@ def pearl_centres(robot: Robot, q: Array, random: np.random.Generator) -> dict[s
 
 
 def world(robot: Robot, speed: float, pose_rate: int) -> Element:
-    """The world before robot and scene are spawned; the pearls wait in a row on the ground.
+    """The world before the robot is spawned; the pearls wait in a row on the ground.
 
     The scale, and Gazebo's window, get `pose_rate` sets of poses a second of wall time.
     """
@@ -103,6 +103,7 @@ def world(robot: Robot, speed: float, pose_rate: int) -> Element:
         _system("physics", "Physics"),
         _system("user-commands", "UserCommands"),
         _system("scene-broadcaster", "SceneBroadcaster", tag("dynamic_pose_hertz", pose_rate)),
+        *scene_model(robot.scene),
     ]
     if pearls := pearl_centres(robot, robot.home, np.random.default_rng(0)):
         ground = tag("link", *_solids([_GROUND], "0.8 0.8 0.8 1"), name="link")

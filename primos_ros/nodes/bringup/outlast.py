@@ -15,11 +15,14 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-# Has the kernel signal a process whose parent has died, even by SIGKILL.
-WITH_PARENT = ("setpriv", "--pdeathsig", "TERM", "--")
 BRAKE_SECONDS = 12.0  # from a signal on; `ros2 launch` kills a hung executor after 10
 END_SECONDS = 15.0  # the LWR's driver may take 10 to stop FRI
 POLL_SECONDS = 0.05
+
+
+def with_parent(signal_name: str = "TERM") -> list[str]:
+    """A command's prefix: the kernel sends it this signal when its parent dies, even of SIGKILL."""
+    return ["setpriv", "--pdeathsig", signal_name, "--"]
 
 
 def running(pid: int) -> bool:
@@ -42,7 +45,7 @@ def outlast(pid: int, command: Sequence[str]) -> int:
         signal.signal(number, on_signal)
     # SIGPIPE stays ignored: once the launch is dead, the next log line would be fatal.
     child = subprocess.Popen(
-        [*WITH_PARENT, *command], start_new_session=True, restore_signals=False
+        [*with_parent(), *command], start_new_session=True, restore_signals=False
     )
     while child.poll() is None and running(pid) and time.monotonic() < deadline:
         time.sleep(POLL_SECONDS)
