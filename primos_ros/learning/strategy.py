@@ -47,8 +47,8 @@ class Sampling(NamedTuple):
 
 
 SAMPLING = {
-    "reps": Sampling(1.0, 0.1, 4),
-    "cmaes": Sampling(1.0, 0.1, 4),
+    "reps": Sampling(0.6, 0.5, 4),
+    "cmaes": Sampling(0.6, 0.1, 8),
     "power": Sampling(1.0, 0.1, 4),
     "groups": Sampling(1.0, 0.6, 10),  # a small batch prunes its factors, leaving only the noise
 }

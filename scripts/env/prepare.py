@@ -113,7 +113,7 @@ def build_interfaces() -> None:
         sources += sorted(ROOT.glob(f"{kind}/*.{kind}"))
     # Installed files are links, so only a new or removed one needs a build.
     sources.append(sorted(ROOT.glob("launch/*.py")) + sorted(ROOT.glob("config/**/*.*")))
-    # Parsing the headers once for each library, not for each message, saves a third of the time.
+    # Parsing the headers once for each library, not for each message, is much quicker.
     unity = ["-DCMAKE_UNITY_BUILD=ON", "-DCMAKE_UNITY_BUILD_BATCH_SIZE=0"] if ROS_WHEELS else []
     step(
         "primos_ros",
