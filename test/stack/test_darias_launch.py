@@ -10,7 +10,7 @@ import pytest
 from rcl_interfaces.srv import SetParameters
 from rclpy.parameter import Parameter
 from std_msgs.msg import Float64MultiArray
-from support.launching import CONTROL, NO_SCENE, Launched, require, write_yaml
+from support.launching import CONTROL, NO_SCENE, Launched, hear_ctrl_c, require, write_yaml
 from support.rig import Rig
 from support.stack_checks import (
     DARIAS,
@@ -230,7 +230,13 @@ def test_primos_teach_frees_the_arm_records_and_stiffens_it_after_ctrl_c(rig, tm
     command = ["primos", "teach", "guided", "--arm", "right", "--rest", "0.3", "--namespace", "lab"]
     with said.open("wb") as log, ExitStack() as cleanup:
         teach = cleanup.enter_context(
-            subprocess.Popen(command, env=rig.system.environment, stdin=subprocess.PIPE, stderr=log)
+            subprocess.Popen(
+                command,
+                env=rig.system.environment,
+                stdin=subprocess.PIPE,
+                stderr=log,
+                preexec_fn=hear_ctrl_c,
+            )
         )
         cleanup.callback(teach.kill)
 

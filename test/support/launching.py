@@ -34,6 +34,11 @@ def require(packages):
         pytest.skip(reason)
 
 
+def hear_ctrl_c():
+    """As `preexec_fn`: a shell starts its background jobs, and so their children, deaf to it."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
 def write_yaml(path, content):
     path.write_text(yaml.safe_dump(content))
     return str(path)
@@ -68,8 +73,7 @@ class Launched:
                 stdout=log,
                 stderr=log,
                 start_new_session=True,
-                # A shell starts its background jobs deaf to Ctrl-C.
-                preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+                preexec_fn=hear_ctrl_c,
             )
 
     def __enter__(self):
