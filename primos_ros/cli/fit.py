@@ -5,6 +5,8 @@ from pathlib import Path
 
 from primos_ros.cli.output import Output
 from primos_ros.cli.recordings import add_recording_arguments, load_recordings
+from primos_ros.demos.archive import is_model
+from primos_ros.errors import InvalidInput
 from primos_ros.model import PriMo
 from primos_ros.model.summary import summary_text
 
@@ -25,7 +27,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> Output:
-    """Fit and save."""
+    """Fit and save. A model can be fitted again, but a recording cannot be had back."""
+    output = arguments.output
+    if output.is_file() and output.stat().st_size and not is_model(output):
+        raise InvalidInput(f"{output} exists and is no model. Choose another name, or delete it.")
     model = PriMo.fit(
         load_recordings(arguments),
         arguments.components,
@@ -34,9 +39,9 @@ def run(arguments: argparse.Namespace) -> Output:
         align=arguments.align,
         as_published=arguments.as_published,
     )
-    model.save(arguments.output)
+    model.save(output)
     summary = model.summary()
     return Output(
-        {**summary, "output": str(arguments.output)},
-        f"{summary_text(summary)}\nWrote {arguments.output}",
+        {**summary, "output": str(output)},
+        f"{summary_text(summary)}\nWrote {output}",
     )

@@ -26,6 +26,17 @@ def test_recordings_become_a_model_and_a_movement(demos, tmp_path, capsys):
     np.testing.assert_allclose(np.loadtxt(table, delimiter=",", skiprows=1), expected)
 
 
+def test_a_fit_replaces_a_model_but_never_a_recording(demos, tmp_path, capsys):
+    recording = write_demonstrations(demos, tmp_path / "pours")[0]
+    before, file = recording.read_bytes(), tmp_path / "m.npz"
+    assert primos("fit", tmp_path / "pours", "-o", recording) == 1
+    assert "is no model" in capsys.readouterr().err
+    assert recording.read_bytes() == before
+    for count in (2, 1):
+        assert primos("fit", tmp_path / "pours", "-o", file, "--components", count) == 0
+        assert PriMo.load(file).n_components == count
+
+
 def test_with_a_robot_decode_writes_waypoints_from_rest_to_rest(demos, tmp_path):
     file, table = tmp_path / "m.npz", tmp_path / "waypoints.csv"
     lwr, spread = Robot.load("lwr"), 0.3 * np.eye(3, 7)
