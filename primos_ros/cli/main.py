@@ -5,6 +5,7 @@ A subcommand's module has `add_arguments(parser)` and `run(arguments) -> Output`
 
 import argparse
 import importlib
+import io
 import json
 import os
 import re
@@ -57,6 +58,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     """Run one subcommand and return the exit status."""
     argv = sys.argv[1:] if argv is None else argv
     chosen = next((word for word in argv if not word.startswith("-")), None)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # not every terminal can show α
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         arguments = _parser(chosen).parse_args(argv)
         output = arguments.run(arguments)

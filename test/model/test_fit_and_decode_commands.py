@@ -1,3 +1,4 @@
+import io
 import json
 
 import numpy as np
@@ -35,6 +36,14 @@ def test_a_fit_replaces_a_model_but_never_a_recording(demos, tmp_path, capsys):
     for count in (2, 1):
         assert primos("fit", tmp_path / "pours", "-o", file, "--components", count) == 0
         assert PriMo.load(file).n_components == count
+
+
+def test_an_ascii_terminal_gets_its_text(monkeypatch):
+    terminal = io.TextIOWrapper(io.BytesIO(), encoding="ascii", write_through=True)
+    monkeypatch.setattr("sys.stdout", terminal)
+    with pytest.raises(SystemExit):
+        primos("decode", "--help")
+    assert rb"the movement of an \u03b1" in terminal.buffer.getvalue()
 
 
 def test_with_a_robot_decode_writes_waypoints_from_rest_to_rest(demos, tmp_path):
