@@ -9,6 +9,9 @@ from numpy.typing import ArrayLike
 from primos_ros.arrays import Array
 from primos_ros.errors import InvalidInput
 
+MANY_PHASES = 200  # from here on, the exponentials cost more than the calls that avoid them
+LEAST_VARIANCE_FOR_POWERS = 1 / 1200  # narrower functions would overflow
+
 
 @dataclass(frozen=True)
 class Basis:
@@ -35,7 +38,8 @@ class Basis:
         if order not in (0, 1, 2):
             raise InvalidInput(f"The basis has derivatives of order 0, 1 and 2, not {order}.")
         centres = self._centres
-        values = self.by_function(phases)
+        values = self._gaussians(phases)
+        values *= 1 / np.add.reduce(values)
         values = values.transpose(*range(1, values.ndim), 0)
         if order == 0:
             return values
@@ -46,15 +50,41 @@ class Basis:
         squares = values * slopes**2
         return np.asarray(squares - values * squares.sum(axis=-1, keepdims=True))
 
-    def by_function(self, phases: ArrayLike) -> Array:
-        """The functions on the first axis, where long rows make them quickest: (f, ...)."""
+    def curves(self, weights: Array, phases: Array) -> Array:
+        """Paths ([m,] d, f), each at its own phases ([m,] T) from 0 to 1: ([m,] d, T)."""
+        if phases.size < MANY_PHASES or self.variance < LEAST_VARIANCE_FOR_POWERS:
+            values = self._gaussians(phases)
+            totals = np.add.reduce(values)
+        else:
+            heights = np.exp(-0.5 / self.variance * (self._centres - 0.5) ** 2)
+            values, weights = self._powers(phases - 0.5), weights * heights
+            totals = heights @ values.swapaxes(0, -2)
+        curves: Array = weights @ values.swapaxes(0, -2)
+        curves /= totals[..., None, :]
+        return curves
+
+    def _gaussians(self, phases: ArrayLike) -> Array:
+        """Not normalised, and on the first axis, where long rows make them quickest: (f, ...)."""
         values: Array = np.subtract.outer(self._centres, phases)
         values *= values
         values *= -0.5 / self.variance
         # Subnormal numbers are a hundred times slower, and these are zero to double precision.
         np.maximum(values, -100.0, out=values)
-        np.exp(values, out=values)
-        values *= 1 / np.add.reduce(values)
+        return np.exp(values, out=values)
+
+    def _powers(self, phases: Array) -> Array:
+        """exp(centre · phase / variance), both counted from ½: the Gaussians' mixed factor.
+
+        Evenly spaced centres make it a geometric series, so two exponentials give all f.
+        """
+        first, second = (self._centres[:2] - 0.5) / self.variance
+        values, ratio = np.empty((self.size, *phases.shape)), np.exp((second - first) * phases)
+        values[0] = np.exp(first * phases)
+        for doubling in range((self.size - 1).bit_length()):
+            if doubling:
+                ratio *= ratio
+            rows = values[2**doubling : 2 ** (doubling + 1)]
+            np.multiply(values[: len(rows)], ratio, out=rows)
         return values
 
     @cached_property

@@ -49,7 +49,7 @@ def _even_samples(n_samples: int, size: int) -> tuple[Array, Array]:
 def spline_coefficients(basis: Basis, weights: Array, log_paces: Array) -> Array:
     """The splines of paths ([m,] d, f) travelled at paces ([m,] N_PACES): (K, [m,] d)."""
     ramps, fit = _collocation(basis.size)
-    points = weights @ basis.by_function(warp(log_paces, ramps)).swapaxes(0, -2)
+    points = basis.curves(weights, warp(log_paces, ramps))
     return np.asarray(fit @ points.reshape(-1, len(fit)).T).reshape(len(fit), *weights.shape[:-1])
 
 

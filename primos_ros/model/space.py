@@ -37,9 +37,9 @@ class Space:
         return spline_coefficients(self.basis, weights, timing[..., 1:]), np.exp(timing[..., 0])
 
     def positions(self, alpha: Array, ramps: Array) -> Array:
-        """(..., T, d) at the progress through time for which the pace ramps were made."""
+        """([m,] T, d) at the progress through time for which the pace ramps were made."""
         phases = warp(self.timing(alpha)[..., 1:], ramps)
-        return self.basis(phases) @ self.weights(alpha).swapaxes(-1, -2)
+        return self.basis.curves(self.weights(alpha), phases).swapaxes(-1, -2)
 
     def rebased(self, origin: Array, axes: Array) -> "Space":
         """The same movements, where the new α means the old `origin + α @ axes`."""

@@ -6,9 +6,23 @@ from scipy.interpolate import BPoly
 
 from primos_ros.errors import InvalidInput
 from primos_ros.model import PriMo
+from primos_ros.model.basis import Basis
 
 ALPHA = np.array([1.0, -1.5, 0.5])
 SERIES = ("times", "positions", "velocities", "accelerations")
+
+
+@pytest.mark.parametrize("size", [2, 3, 17, 20, 32, 36, 37, 80, 200])
+@pytest.mark.parametrize("make", [Basis.narrow, Basis.published])
+def test_curves_are_the_weighted_gaussians_for_few_phases_and_for_many(make, size):
+    basis, random = make(size), np.random.default_rng(size)
+    centres = np.linspace(-basis.overhang, 1 + basis.overhang, size)
+    for count in (1, 40):
+        weights, phases = random.normal(size=(count, 3, size)), random.random((count, 30))
+        phases[:, :2] = 0, 1
+        gaussians = np.exp(-((phases[:, None] - centres[:, None]) ** 2) / (2 * basis.variance))
+        expected = weights @ gaussians / gaussians.sum(axis=1, keepdims=True)
+        np.testing.assert_allclose(basis.curves(weights, phases), expected, atol=1e-11)
 
 
 @pytest.mark.parametrize("as_published", [False, True])
