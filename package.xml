@@ -36,6 +36,7 @@
   <!-- The launch files -->
   <exec_depend>controller_manager</exec_depend>
   <exec_depend>controller_manager_msgs</exec_depend>
+  <exec_depend>forward_command_controller</exec_depend>
   <exec_depend>gz_ros2_control</exec_depend>
   <exec_depend>gz_sim_vendor</exec_depend>
   <exec_depend>gz_tools_vendor</exec_depend>
@@ -52,7 +53,6 @@
   <exec_depend>rviz_default_plugins</exec_depend>
 
   <test_depend>ament_cmake_pytest</test_depend>
-  <test_depend>forward_command_controller</test_depend>
   <test_depend>python3-hypothesis</test_depend>
   <test_depend>python3-pytest-timeout</test_depend>
   <test_depend>ros2run</test_depend>

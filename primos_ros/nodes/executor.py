@@ -94,6 +94,7 @@ class Executor(PrimosNode):
 
     def tick(self) -> None:
         self._hardware.poll()
+        self._guiding.trail()
         self._performer.weighing.poll()
         self._hardware.waits.notify()
         if self._goal is not None and time.monotonic() >= self._feedback_due:

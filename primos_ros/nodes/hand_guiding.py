@@ -3,11 +3,12 @@
 ros2_control changes the driver's mode one cycle before a newly active controller first writes, and
 a driver that does not reset its position command acts on the old one meanwhile. To overwrite it, a
 controller must have claimed the positions, and a new claim is itself that change of mode. So a
-holder claims them before the arm is freed: a forward_command_controller, which writes nothing until
-it is sent the measured pose, just before the arm is made stiff.
+holder claims them before the arm is freed: a forward_command_controller, which is kept near the
+guided arm and sent its exact pose just before the arm is made stiff.
 """
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 from rcl_interfaces.msg import ParameterType
@@ -21,6 +22,7 @@ JUMP_PARAMETER = "set_last_command_interface_value_as_state_on_activation"
 HOLDER_TYPE = "forward_command_controller/ForwardCommandController"
 ANSWER_SECONDS = 5.0
 OVERWRITE_SECONDS = 0.3  # a holder confirms nothing, so it is sent the pose for many cycles
+TRAIL = 0.01  # rad; a stiff arm sags less, so a holder that follows it cannot lead it away
 SWITCH_SECONDS = 25  # the LWR's driver stops and restarts FRI, with 10 s for each
 
 
@@ -48,11 +50,20 @@ class HandGuiding:
             for holder in map(holder_of, self._teaching_for)
         }
         self._clients: dict[str, Any] = {}
+        self._held: dict[str, dict[str, float]] = {}  # the pose that each active holder commands
 
     @property
     def configured(self) -> bool:
         """Whether any arm can be hand-guided."""
         return bool(self._teaching_for)
+
+    def trail(self) -> None:
+        """Keep the holders near the arm, in case a driver falls back to them unannounced."""
+        with suppress(NotReady):
+            for name, held in self._held.items():
+                pose = self._hardware.states.pose(held)
+                if any(abs(pose[joint] - held[joint]) > TRAIL for joint in held):
+                    self._send(name, pose)
 
     async def require_safe_return(self) -> None:
         """Raise NotReady unless each trajectory controller will start from the measured pose."""
@@ -83,7 +94,9 @@ class HandGuiding:
         if not enable:
             await self._overwrite(holders)
             await self._require_switch(following - active, active & {*teaching, *holders})
+            self._held.clear()
         elif holders and not teaching & active:
+            self._held = {name: self._hardware.states.pose(each) for name, each in holders.items()}
             await self._require_switch(set(holders) - active, following & active)
             if (await self._switch(teaching, set())).ok:
                 return
@@ -92,6 +105,7 @@ class HandGuiding:
                 "Then only the driver keeps the arm from twitching back afterwards."
             )
             await self._require_switch(teaching, set(holders))
+            self._held.clear()
         else:
             await self._require_switch(teaching - active, following & active)
 
@@ -108,8 +122,7 @@ class HandGuiding:
         def send() -> None:
             hardware.states.poll()
             for name, joints in holders.items():
-                pose = list(hardware.states.pose(joints).values())
-                self._holder_commands[name].publish(Float64MultiArray(data=pose))
+                self._send(name, hardware.states.pose(joints))
 
         def send_at_rest() -> None:
             send()
@@ -117,6 +130,10 @@ class HandGuiding:
 
         await hardware.waits.until(send, OVERWRITE_SECONDS)
         await hardware.when_passing(send_at_rest)
+
+    def _send(self, holder: str, pose: dict[str, float]) -> None:
+        self._holder_commands[holder].publish(Float64MultiArray(data=list(pose.values())))
+        self._held[holder] = pose
 
     async def _require_switch(self, on: set[str], off: set[str]) -> None:
         if (on or off) and not (answer := await self._switch(on, off)).ok:

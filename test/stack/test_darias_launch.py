@@ -29,7 +29,7 @@ from primos_ros.demos.store import Store
 from primos_ros.errors import NotReady, Stopped
 from primos_ros.nodes.bringup.control import BROADCASTER, MOCK_HARDWARE
 from primos_ros.nodes.doctor_controllers import ask, controller_states
-from primos_ros.nodes.hand_guiding import JUMP_PARAMETER
+from primos_ros.nodes.hand_guiding import JUMP_PARAMETER, TRAIL
 
 pytestmark = [pytest.mark.ros_stack, pytest.mark.timeout(600)]
 
@@ -223,6 +223,21 @@ def test_after_hand_guiding_the_arm_stays_where_it_was_left(rig):
     assert rig.client.call("executor/describe").stopped
     rig.client.call("executor/resume")
     rig.client.execute([0.0, 0.0])
+
+
+def test_the_holder_trails_a_guided_arm_and_leaves_a_resting_one_alone(rig):
+    commands, node = [], rig.client.node
+    topic = "right_arm_controller_holder/commands"
+    listener = node.create_subscription(Float64MultiArray, topic, commands.append, 1000)
+    rig.client.call("executor/teach", enable=True)
+    try:
+        rig.watch(0.3)
+        assert not commands
+        left_at = guide_by_hand(rig)
+        assert np.abs(commands[-1].data - left_at).max() <= TRAIL
+    finally:
+        rig.client.call("executor/teach", enable=False)
+        node.destroy_subscription(listener)
 
 
 def test_primos_teach_frees_the_arm_records_and_stiffens_it_after_ctrl_c(rig, tmp_path):
