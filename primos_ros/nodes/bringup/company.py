@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from primos_ros.errors import AlreadyExists
 from primos_ros.nodes.client import Client
 
-DISCOVERY_SECONDS = 2.0
+DISCOVERY_SECONDS = 4.0  # if first contact fails, Fast DDS announces itself again after 3 s
 _ADVICE = "Give this run its own namespace:=NAME or ROS_DOMAIN_ID."
 
 
