@@ -5,10 +5,8 @@ import sys
 import warnings
 from pathlib import Path
 
-from primos_ros.demos import Demonstration, ReadingNote, discovery, load_demonstrations
-from primos_ros.demos.archive import is_model
+from primos_ros.demos import Demonstration, ReadingNote, load_demonstrations
 from primos_ros.demos.options import RADIANS_PER, SECONDS_PER
-from primos_ros.errors import InvalidInput
 
 
 def add_recording_arguments(parser: argparse.ArgumentParser) -> None:
@@ -39,13 +37,7 @@ def load_recordings(arguments: argparse.Namespace) -> list[Demonstration]:
 
 
 def load_with_notes(arguments: argparse.Namespace) -> tuple[list[Demonstration], list[str]]:
-    """The demonstrations, and what was assumed in reading them.
-
-    Raises:
-        InvalidInput: They cannot be read, or the command's output is one of them.
-    """
-    if output := vars(arguments).get("output"):
-        refuse_replacing_input(arguments, Path(output))
+    """The demonstrations, and what was assumed in reading them."""
     joints = [name for word in arguments.joints or () for name in word.split(",") if name]
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", ReadingNote)
@@ -64,17 +56,3 @@ def load_with_notes(arguments: argparse.Namespace) -> tuple[list[Demonstration],
             split=arguments.split,
         )
     return demos, [str(each.message) for each in caught if each.category is ReadingNote]
-
-
-def refuse_replacing_input(arguments: argparse.Namespace, output: Path) -> None:
-    """Raise InvalidInput if `output` is a file that the command reads."""
-    if not output.is_file() or is_model(output):
-        return
-    inputs = [arguments.outcomes, *arguments.paths]
-    for path in arguments.paths:
-        if discovery.is_folder_of_recordings(path):
-            inputs += [discovery.outcomes_of(path), *discovery.recordings_in(path, [])]
-        elif path.is_dir():
-            inputs += path.iterdir()
-    if any(path and path.exists() and output.samefile(path) for path in inputs):
-        raise InvalidInput(f"{output} is one of the inputs. Choose another name for the output.")

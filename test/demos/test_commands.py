@@ -49,11 +49,6 @@ def test_export_replaces_nothing_unasked(store, tmp_path, primos):
     assert primos(*words, "--overwrite")["demonstrations"] == 3
 
 
-def test_a_model_never_replaces_a_recording_that_it_is_made_from(store, primos):
-    folder = store.dataset_dir("pours")
-    assert "one of the inputs" in primos("fit", folder, "-o", folder / "demo_0002.npz")
-
-
 @pytest.mark.parametrize("suffix", FORMATS.values())
 def test_a_decoded_movement_loads_back(suffix, truth, tmp_path, read, assert_is_truth):
     other = truth.positions + 1
