@@ -100,6 +100,8 @@ class JointStates:
         pose = self.pose(names)
         for name in pose:
             joint = self._joints[name]
+            if math.isinf(joint.observed_speed):
+                raise NotReady(f"{name} is heard too briefly to tell whether it rests. Ask again.")
             speed = max(joint.reported_speed, joint.observed_speed)
             if speed > RESTING_SPEED:
                 raise NotReady(

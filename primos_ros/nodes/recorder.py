@@ -1,6 +1,5 @@
 """The recorder: joint states in, demonstrations in a named data set out."""
 
-import math
 import sys
 import time
 from collections.abc import Iterator
@@ -146,16 +145,19 @@ class Recorder(PrimosNode):
     def _await_samples(self, joints: list[str]) -> list[str]:
         """The joints, or all that are heard, once their samples flow."""
         heard: dict[str, None] = {}
-        enough = math.inf
-        for _ in _polls(START_SECONDS):
+
+        def listen() -> None:
             self._input.match_publishers(idle=False)
             for data, _ in self._input.drain():
                 message = deserialize_message(data, JointState)
                 if len(message.position) == len(message.name):
                     heard.update(dict.fromkeys(message.name))
+
+        for _ in _polls(START_SECONDS):
+            listen()
             if heard and heard.keys() >= set(joints):
-                enough = min(enough, time.monotonic() + (0 if joints else ROLL_CALL_SECONDS))
-            if time.monotonic() >= enough:
+                for _ in _polls(0 if joints else ROLL_CALL_SECONDS):
+                    listen()
                 check_joints(joints or list(heard))
                 return joints or list(heard)
         topic = self._input.topic_name

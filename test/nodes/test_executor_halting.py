@@ -11,6 +11,7 @@ from rclpy.action import ActionClient
 from support.lwr import JOINTS, LWR, REACH, START, lwr_swings
 from support.rig import EXECUTOR, Rig, store_model, swings
 
+from primos_ros.nodes.joint_states import SPEED_WINDOW
 from primos_ros.nodes.local_system import LocalSystem
 
 SECONDS = 3.0
@@ -182,6 +183,7 @@ def test_braking_is_not_cut_short_in_a_simulator_that_crawls(system):
     rig = start(system, speed=0.05)
     store_model(system.data_dir, "near", swings(JOINTS, LWR.home, REACH, duration=2.0))
     rig.client.load_model("near")
+    rig.watch(SPEED_WINDOW)  # only then can the executor tell that the arm rests
     rig.under_way(1.0)
     rig.client.call("executor/stop")
     rig.watch(0.05)

@@ -319,8 +319,9 @@ def test_a_recording_past_its_limit_is_cut_off_and_kept_out_of_fits(system):
 
 def test_a_simulator_at_full_speed_is_recorded_in_its_own_time(system):
     system.start("recorder")
-    system.start("simulator", robot="lwr", speed=0.0)
+    system.start("simulator", robot="lwr", speed=1000.0)
     client = system.client()
+    assert client.offers("simulator/reset", 30)
     client.call("recorder/start", dataset="fast")
     assert client.wait(lambda: journaled(system, since=0) > 3000, 60)
     response = client.call("recorder/stop")
