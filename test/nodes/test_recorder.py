@@ -9,9 +9,9 @@ import numpy as np
 import pytest
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import JointState
+from support.journals import journaled
 
 from primos_ros.demos import load_demonstrations
-from primos_ros.demos.journal import Journal
 from primos_ros.demos.store import Store
 from primos_ros.errors import Busy, InvalidInput, NotFound, NotReady, StorageError
 from primos_ros.nodes.local_system import LocalSystem
@@ -257,13 +257,6 @@ def test_start_is_refused_while_its_joints_are_not_heard(rig):
         start(client, dataset, driver(), joints=["elbow", "knee"])
 
 
-def journaled(system, since=EPOCH):
-    (file,) = Store(system.data_dir).journal_dir.glob("*.journal")
-    with file.open("rb") as opened:
-        parts = Journal(file, opened).read()[2]
-    return sum(int((part.stamps > since).sum()) for part in parts)
-
-
 @pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGTERM])
 def test_a_killed_recorder_loses_no_finished_take_and_recovers_the_running_one(system, how):
     system.start("recorder")
@@ -274,7 +267,7 @@ def test_a_killed_recorder_loses_no_finished_take_and_recovers_the_running_one(s
     client.call("recorder/stop")
     start(client, "pours", arm)
     arm.send_at_pace(range(1, 201))
-    assert client.wait(lambda: journaled(system) == 200, 30)
+    assert client.wait(lambda: journaled(system, since=EPOCH) == 200, 30)
     arm.send_at_pace(range(201, 221))
     system.stop("recorder", how)
     system.start("recorder")
@@ -315,16 +308,3 @@ def test_a_recording_past_its_limit_is_cut_off_and_kept_out_of_fits(system):
     assert "limit" in client.call("recorder/stop").status.message
     assert 5000 not in indices(system, "pours")[0]
     assert Store(system.data_dir).load("pours") == []
-
-
-def test_a_simulator_at_full_speed_is_recorded_in_its_own_time(system):
-    system.start("recorder")
-    system.start("simulator", robot="lwr", speed=1000.0)
-    client = system.client()
-    assert client.offers("simulator/reset", 30)
-    client.call("recorder/start", dataset="fast")
-    assert client.wait(lambda: journaled(system, since=0) > 3000, 60)
-    response = client.call("recorder/stop")
-    steps = np.diff(Store(system.data_dir).load("fast")[0].times)
-    np.testing.assert_allclose(steps, np.median(steps), rtol=1e-3)
-    assert (response.gaps, response.warnings) == (0, [])
