@@ -9,7 +9,7 @@ from primos_ros.msg import Alpha
 from rclpy.action import ActionClient
 
 from primos_ros.model import PriMo
-from primos_ros.nodes.messages import trajectory_message
+from primos_ros.nodes.common.messages import trajectory_message
 
 model = PriMo.load(sys.argv[1])
 rclpy.init()

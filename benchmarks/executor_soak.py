@@ -11,10 +11,10 @@ from pathlib import Path
 
 import numpy as np
 
-from primos_ros.demos.store import Store
+from primos_ros.demos.store.data_dir import Store
 from primos_ros.model import PriMo
 from primos_ros.motion import Robot
-from primos_ros.nodes.local_system import LocalSystem
+from primos_ros.nodes.common.local_system import LocalSystem
 
 sys.path.append(str(Path(__file__).parents[1] / "test"))
 from support.rig import swings

@@ -13,7 +13,7 @@ from timing import Row, best_seconds
 
 from primos_ros.demos import Demonstration, load_demonstrations
 from primos_ros.demos.export import write_demonstrations
-from primos_ros.demos.store import Store
+from primos_ros.demos.store.data_dir import Store
 
 RECORDER_SECONDS = 5.0
 

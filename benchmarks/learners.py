@@ -6,7 +6,6 @@ from collections.abc import Iterable
 import numpy as np
 from timing import Row
 
-from primos_ros.learning.goal import Goal
 from primos_ros.learning.learners import (
     CMAES,
     REPS,
@@ -16,6 +15,7 @@ from primos_ros.learning.learners import (
     OutcomeLearner,
     PoWER,
 )
+from primos_ros.tasks.goal import Goal
 
 ROLLOUTS = 30
 BASIS = 20

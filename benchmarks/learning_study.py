@@ -24,7 +24,7 @@ from primos_ros.files import atomic_write
 from primos_ros.learning.backend import Rollout, Status
 from primos_ros.learning.backend_sim import SimBackend
 from primos_ros.learning.loop import learn
-from primos_ros.learning.search import Result
+from primos_ros.learning.run import Result
 from primos_ros.learning.strategy import SAMPLERS, Sampling, Strategy
 from primos_ros.model import PriMo
 from primos_ros.motion import Robot

@@ -13,10 +13,10 @@ from primos_ros.msg import Alpha, Result, Status
 from timing import Row, best_seconds
 
 from primos_ros.demos import Demonstration
-from primos_ros.demos.store import Store
+from primos_ros.demos.store.data_dir import Store
 from primos_ros.model import PriMo
 from primos_ros.motion import Robot
-from primos_ros.nodes.local_system import LocalSystem
+from primos_ros.nodes.common.local_system import LocalSystem
 from primos_ros.sim.teacher import teach
 
 sys.path.append(str(Path(__file__).parents[1] / "test"))

@@ -21,9 +21,9 @@ from rclpy.qos import QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import JointState
 
 from primos_ros.demos import Demonstration
-from primos_ros.demos.store import Store
-from primos_ros.nodes.local_system import LocalSystem
-from primos_ros.nodes.messages import floats, time_message
+from primos_ros.demos.store.data_dir import Store
+from primos_ros.nodes.common.local_system import LocalSystem
+from primos_ros.nodes.common.messages import floats, time_message
 
 RATE = 1000
 JOINTS = [f"joint_{number}" for number in range(14)]

@@ -4,12 +4,16 @@ Prints the median cost of the mean policy as a Markdown table.
 """
 
 import argparse
+import sys
 from collections.abc import Callable
+from pathlib import Path
 
 import numpy as np
 
-from primos_ros.learning import two_arms
 from primos_ros.learning.learners import CMAES, REPS, Exploration, GrouPS, Learner, PoWER
+
+sys.path.append(str(Path(__file__).parents[1] / "test"))
+from support import two_arms
 
 CHECKPOINTS = (300, 900, 3000)
 FLAT = Exploration(np.zeros(two_arms.JOINTS * two_arms.FEATURES.shape[1]), two_arms.SCALE)

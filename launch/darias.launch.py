@@ -8,10 +8,10 @@ from dataclasses import replace
 
 from primos_ros.nodes.bringup.actions import SHARE, describe, scratch_file
 from primos_ros.nodes.bringup.arguments import DISCOVERY_RANGE, SHARED, chosen_arms, robot_source
-from primos_ros.nodes.bringup.company import refuse_other_robot
 from primos_ros.nodes.bringup.control import MOCK_HARDWARE, Control
 from primos_ros.nodes.bringup.elements import as_text
 from primos_ros.nodes.bringup.lab import Lab
+from primos_ros.nodes.bringup.name_clashes import refuse_other_robot
 
 ARGUMENTS = SHARED | {
     "robot": (str(SHARE / "config" / "darias.yaml"), "Your copy of config/darias.yaml."),

@@ -13,7 +13,7 @@ from launch_ros.substitutions import ExecutableInPackage
 from primos_ros.motion import Robot
 from primos_ros.nodes.bringup.actions import OWN_TRANSFORMS, SHARE, describe, must_run
 from primos_ros.nodes.bringup.arguments import SHARED, absolute, by_arm, chosen_arms, robot_source
-from primos_ros.nodes.bringup.company import claim
+from primos_ros.nodes.bringup.name_clashes import claim
 
 ARGUMENTS = SHARED | {
     "controllers": ("", "Trajectory controllers as ARM:NAME,...; the robot's own if empty."),

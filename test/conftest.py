@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from primos_ros.nodes.isolation import confine_to_this_computer, reserve_domain
+from primos_ros.nodes.common.isolation import confine_to_this_computer, reserve_domain
 
 # Whatever the shell has set, not even a test that forgets its LocalSystem can reach a robot.
 confine_to_this_computer()
@@ -35,7 +35,7 @@ def shared_data():
 @pytest.fixture
 def system(tmp_path):
     """A LocalSystem with no node started yet, and tmp_path/data as its data_dir."""
-    from primos_ros.nodes.local_system import LocalSystem
+    from primos_ros.nodes.common.local_system import LocalSystem
 
     with LocalSystem(tmp_path / "data") as system:
         yield system

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from primos_ros.sim.controller import Goal, Point, rejection
+from primos_ros.sim.controller import Point, TrajectoryGoal, rejection
 
 from .oracle import controller_curve, dense_times, spaced
 
@@ -34,7 +34,9 @@ def faults(planner, oracle, plan, start, others=None):
     at_ends = view.distance[[0, goal]].min() - (FACETS if planner.robot.scene.bowl else 0)
     kept = np.where(approaching, min(clearance, 0.9 * at_ends), clearance)
     held = {
-        "controller": not rejection(Goal(trajectory.joint_names, points), limits.joint_names, 0.0),
+        "controller": not rejection(
+            TrajectoryGoal(trajectory.joint_names, points), limits.joint_names, 0.0
+        ),
         "start": trajectory.times[0] == 0 and np.array_equal(states[0][0], start),
         "rest": not any(values[[0, -1]].any() for values in states[1:]),
         "range": ((limits.lower <= start) & (start <= limits.upper)).all(),

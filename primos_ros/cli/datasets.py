@@ -6,8 +6,8 @@ from pathlib import Path
 
 from primos_ros.cli.outcomes import parse_outcomes
 from primos_ros.cli.output import Output
-from primos_ros.demos.store import Store, default_data_dir
-from primos_ros.demos.stored import Entry
+from primos_ros.demos.store.data_dir import Store, default_data_dir
+from primos_ros.demos.store.demonstration_files import Entry
 from primos_ros.errors import InvalidInput
 
 

@@ -24,7 +24,7 @@ from primos_ros.sim.execution import robot_with
 from primos_ros.studies.demo_plot import plot_demo
 
 if TYPE_CHECKING:
-    from primos_ros.nodes.demo_lab import NodeLab
+    from primos_ros.nodes.demo.lab import NodeLab
 
 POURS = 20
 AMOUNTS = (60.0, 100.0, 140.0)  # g, within what the scripted pours cover
@@ -116,7 +116,7 @@ def _lab(robot: Robot, robot_name: str, folder: Path) -> "InProcessLab | NodeLab
     if os.environ.get("PRIMOS_WITHOUT_ROS"):
         return InProcessLab(robot, folder)
     with needs_ros("The demo"):
-        from primos_ros.nodes.demo_lab import NodeLab
+        from primos_ros.nodes.demo.lab import NodeLab
     return NodeLab(robot, robot_name, folder)
 
 

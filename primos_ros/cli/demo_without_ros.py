@@ -7,7 +7,7 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from primos_ros.demos import Demonstration
-from primos_ros.demos.store import Store
+from primos_ros.demos.store.data_dir import Store
 from primos_ros.learning.backend import RolloutBackend
 from primos_ros.learning.backend_sim import SimBackend
 from primos_ros.model import PriMo

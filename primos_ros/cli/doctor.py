@@ -19,7 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> Output:
     with needs_ros("`primos doctor`"):
-        from primos_ros.nodes.doctor import examine
+        from primos_ros.nodes.doctor.examination import examine
 
     findings = examine(arguments.namespace, arguments.wait)
     ready = all(finding.level != "problem" for finding in findings)

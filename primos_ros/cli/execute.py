@@ -69,7 +69,7 @@ def _ask_executor(
 ) -> dict[str, Any]:
     with needs_ros("Without --sim, `primos execute`"):
         from primos_ros.nodes.client import Client
-        from primos_ros.nodes.messages import rollout_fields
+        from primos_ros.nodes.common.messages import rollout_fields
 
     with Client(arguments.namespace) as client:
         described = client.call("executor/describe", timeout=10)

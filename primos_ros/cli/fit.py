@@ -5,7 +5,7 @@ from pathlib import Path
 
 from primos_ros.cli.output import Output
 from primos_ros.cli.recordings import add_recording_arguments, load_recordings
-from primos_ros.demos.archive import is_model
+from primos_ros.demos.numpy_files import is_model
 from primos_ros.errors import InvalidInput
 from primos_ros.model import PriMo
 from primos_ros.model.summary import summary_text

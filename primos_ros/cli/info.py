@@ -8,8 +8,8 @@ import numpy as np
 from primos_ros.cli.output import Output
 from primos_ros.cli.recordings import add_recording_arguments, load_with_notes
 from primos_ros.demos import Demonstration
-from primos_ros.demos.archive import is_model
-from primos_ros.demos.merging import STILL_RADIANS
+from primos_ros.demos.numpy_files import is_model
+from primos_ros.demos.samples.merging import STILL_RADIANS
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

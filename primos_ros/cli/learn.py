@@ -14,17 +14,17 @@ import numpy as np
 
 from primos_ros.cli.outcomes import parse_outcomes
 from primos_ros.cli.output import Output
-from primos_ros.demos.store import default_data_dir
+from primos_ros.demos.store.data_dir import default_data_dir
 from primos_ros.errors import InvalidInput, MissingDependency, StorageError
 from primos_ros.learning.backend import Rollout, RolloutBackend, Status
 from primos_ros.learning.checkpoint import Checkpoint
 from primos_ros.learning.curve import picture_format, plot_curve
-from primos_ros.learning.goal import MAX_SPILT, Goal
 from primos_ros.learning.loop import MAX_ROLLOUTS, learn, run_settings
-from primos_ros.learning.search import Result
+from primos_ros.learning.run import Result
 from primos_ros.learning.strategy import LEARNERS, Strategy
 from primos_ros.model import PriMo
 from primos_ros.optional import needs_ros
+from primos_ros.tasks.goal import MAX_SPILT, Goal
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -124,8 +124,8 @@ def _over_ros(arguments: argparse.Namespace, model: PriMo, goal: Goal) -> Iterat
         raise InvalidInput("--robot, --bowl-offset and --pearl-friction go with --sim.")
     with needs_ros("Without --sim, `primos learn`"):
         from primos_ros.nodes.backend import RosBackend
-        from primos_ros.nodes.backend_operator import TerminalOperator
         from primos_ros.nodes.client import Client
+        from primos_ros.nodes.common.operator import TerminalOperator
 
     wanted = [*goal.bands] if arguments.ask_spilt else [*goal.target]
 

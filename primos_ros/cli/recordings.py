@@ -6,7 +6,7 @@ import warnings
 from pathlib import Path
 
 from primos_ros.demos import Demonstration, ReadingNote, load_demonstrations
-from primos_ros.demos.options import RADIANS_PER, SECONDS_PER
+from primos_ros.demos.loading.options import RADIANS_PER, SECONDS_PER
 
 
 def add_recording_arguments(parser: argparse.ArgumentParser) -> None:

@@ -46,7 +46,7 @@ def run(arguments: argparse.Namespace) -> Output:
 
 
 def _init(arguments: argparse.Namespace) -> Output:
-    from primos_ros.motion.template import make_template
+    from primos_ros.motion.robot.init.template import make_template
 
     file = arguments.output or Path(arguments.urdf.name.split(".")[0] + ".yaml")
     if file.resolve() == arguments.urdf.resolve():

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from primos_ros.cli.output import Output
 from primos_ros.demos.export import write_demonstrations
-from primos_ros.demos.store import checked_name
+from primos_ros.demos.store.data_dir import checked_name
 from primos_ros.errors import InvalidInput
 from primos_ros.optional import needs_ros
 
@@ -64,7 +64,7 @@ def _guided(arguments: argparse.Namespace) -> Output:
     dataset = checked_name("data set", arguments.dataset)
     with needs_ros("Without --sim, `primos teach`"):
         from primos_ros.nodes.client import Client
-        from primos_ros.nodes.teaching import Lesson, Teaching
+        from primos_ros.nodes.teaching.session import Lesson, Teaching
 
     lesson = Lesson(
         dataset,

@@ -13,9 +13,9 @@ import numpy as np
 
 from primos_ros.arrays import Array
 from primos_ros.demos.demonstration import Demonstration
-from primos_ros.demos.discovery import BAGS
-from primos_ros.demos.readers.bags import JOINT_STATE, typestore
-from primos_ros.demos.stored import naming
+from primos_ros.demos.loading.discovery import BAGS
+from primos_ros.demos.loading.readers.bags import JOINT_STATE, typestore
+from primos_ros.demos.store.demonstration_files import naming
 from primos_ros.demos.trajectory import Trajectory
 from primos_ros.errors import AlreadyExists, InvalidInput
 from primos_ros.files import atomic_write

@@ -10,11 +10,11 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from primos_ros.arrays import Array
-from primos_ros.demos.scale import SETTLE_SECONDS, Scale
 from primos_ros.errors import InvalidInput, UnsafeMotion
 from primos_ros.learning.backend import Rollout, Status, flat, projection
 from primos_ros.model import PriMo
 from primos_ros.motion import Planner, Robot
+from primos_ros.pouring.scale import SETTLE_SECONDS, Scale
 from primos_ros.sim.props import PEARL_FRICTION, cup_and_bowl, with_bowl_moved
 from primos_ros.sim.world import World
 

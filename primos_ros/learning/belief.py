@@ -6,13 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from primos_ros.arrays import Array
-from primos_ros.learning.goal import Goal
-from primos_ros.model.gaussian_process import GaussianProcess, Prediction, Term, linear
-from primos_ros.model.outcomes import outcome_terms
+from primos_ros.model.outcomes.gaussian_process import GaussianProcess, Prediction, Term, linear
+from primos_ros.model.outcomes.outcome_model import outcome_terms
+from primos_ros.tasks.goal import Goal
 
 SCATTER = 0.5  # of the allowed miss: the first guess at how much equal movements differ
 SPILL_SCATTER = 0.3
-SCATTER_DOUBT = 0.4  # of its logarithm: a few rollouts can outweigh the guess
+SCATTER_LOG_STD = 0.4  # of its logarithm: a few rollouts can outweigh the guess
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,10 +88,10 @@ def _belief(name: str, inputs: Array, misses: Array, c: int) -> Belief:
         Term(linear(slice(c, -1)), 1.0, 0.5),
         # A demonstration is only near the movement of its α, so it scatters more than a rollout.
         Term(lambda a, b: _same(a, b) * (a[..., -1] < 0), scatter, 0.7),
-        Term(lambda a, b: _same(a, b) * (a[..., -1] > 0), scatter, SCATTER_DOUBT),
+        Term(lambda a, b: _same(a, b) * (a[..., -1] > 0), scatter, SCATTER_LOG_STD),
     ]
     return Belief(
-        GaussianProcess.fit(inputs, misses, terms, noise=1e-3, noise_doubt=0.1, spread=spread)
+        GaussianProcess.fit(inputs, misses, terms, noise=1e-3, noise_log_std=0.1, spread=spread)
     )
 
 

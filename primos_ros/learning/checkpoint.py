@@ -22,7 +22,7 @@ FORMAT = "primos-learning"
 VERSION = 1
 
 
-class Movement(NamedTuple):
+class Candidate(NamedTuple):
     """What is sent to a backend: (c,) α, and (d·f,) weights added to α's or None."""
 
     alpha: Array
@@ -32,7 +32,7 @@ class Movement(NamedTuple):
         """The same, ready for JSON, without an offset where there is none."""
         return {key: array.tolist() for key, array in self._asdict().items() if array is not None}
 
-    def same_as(self, other: "Movement") -> bool:
+    def same_as(self, other: "Candidate") -> bool:
         """Equal but for rounding."""
         offsets = [0.0 if offset is None else offset for offset in (self.offset, other.offset)]
         pairs = ((self.alpha, other.alpha), offsets)
@@ -42,12 +42,12 @@ class Movement(NamedTuple):
 class Attempt(NamedTuple):
     """What was asked for, and what came of it."""
 
-    asked: Movement
+    asked: Candidate
     rollout: Rollout
 
     @property
-    def executed(self) -> Movement:
-        return Movement(self.rollout.alpha, self.rollout.offset)
+    def executed(self) -> Candidate:
+        return Candidate(self.rollout.alpha, self.rollout.offset)
 
 
 @dataclass
@@ -65,7 +65,7 @@ class Checkpoint:
     model_id: str
     settings: dict[str, Any]
     attempts: list[Attempt] = field(default_factory=list)
-    pending: Movement | None = None
+    pending: Candidate | None = None
     reached: bool = False
 
     def save(self, path: str | os.PathLike[str]) -> None:
@@ -134,10 +134,10 @@ def _check_header(content: Any, path: str | os.PathLike[str], model: PriMo) -> N
         )
 
 
-def _movement(entry: Any, model: PriMo) -> Movement:
+def _movement(entry: Any, model: PriMo) -> Candidate:
     entry = dict(entry)
     alpha, offset = entry["alpha"], entry.get("offset")
-    return Movement(
+    return Candidate(
         _numbers(alpha, model.n_components, "an α"),
         None if offset is None else _numbers(offset, model.mean_weights.size, "an offset"),
     )

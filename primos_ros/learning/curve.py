@@ -5,7 +5,7 @@ from pathlib import Path
 
 from primos_ros.errors import InvalidInput
 from primos_ros.files import atomic_write
-from primos_ros.learning.search import Result
+from primos_ros.learning.run import Result
 from primos_ros.optional import needs
 
 SUFFIXES = (".png", ".svg", ".pdf")

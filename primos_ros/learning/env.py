@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from primos_ros.errors import InvalidInput, NotReady
 from primos_ros.learning.backend import RolloutBackend, Status, reward
 from primos_ros.model import PriMo
-from primos_ros.motion.shapes import MAX_LENGTH
+from primos_ros.motion.robot.shapes import MAX_LENGTH
 from primos_ros.optional import needs
 
 with needs("gymnasium", "The pouring environment"):

@@ -11,11 +11,11 @@ import numpy as np
 
 from primos_ros.errors import InvalidInput
 from primos_ros.learning.backend import Rollout, RolloutBackend, Status
-from primos_ros.learning.checkpoint import Attempt, Checkpoint, Movement
-from primos_ros.learning.goal import Goal
-from primos_ros.learning.search import Result, Search
+from primos_ros.learning.checkpoint import Attempt, Candidate, Checkpoint
+from primos_ros.learning.run import LearningRun, Result
 from primos_ros.learning.strategy import Strategy
 from primos_ros.model import PriMo
+from primos_ros.tasks.goal import Goal
 
 MAX_ROLLOUTS = 30
 MAX_REFUSED = 50  # in a row
@@ -55,7 +55,7 @@ def learn(
     if max_rollouts < 1 or seed < 0:
         raise InvalidInput("Allow at least one rollout, and give a seed of 0 or more.")
     record = _open(checkpoint, backend.model, run_settings(goal, strategy, seed, place))
-    search = Search(*strategy.start(backend, goal, seed), goal)
+    search = LearningRun(*strategy.start(backend, goal, seed), goal)
 
     def save() -> None:
         if checkpoint is not None:
@@ -132,7 +132,7 @@ def _open(
     return record
 
 
-def _settled(movement: Movement, outcomes: Mapping[str, float] | None) -> Attempt:
+def _settled(movement: Candidate, outcomes: Mapping[str, float] | None) -> Attempt:
     if outcomes is None:
         return Attempt(movement, Rollout(Status.INTERRUPTED, *movement, reason="It was cut off."))
     reason = "Its outcome was given on resuming."

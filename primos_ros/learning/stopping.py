@@ -11,10 +11,10 @@ import numpy as np
 from scipy.special import stdtr
 
 from primos_ros.learning.belief import Prior
-from primos_ros.learning.checkpoint import Movement
-from primos_ros.learning.goal import Goal
+from primos_ros.learning.checkpoint import Candidate
 from primos_ros.learning.spaces import JOINT_SHIFT
 from primos_ros.model import PriMo
+from primos_ros.tasks.goal import Goal
 
 CONFIDENCE = 0.93
 MIN_POURS = 2
@@ -40,7 +40,7 @@ class Referee:
         self._movements = np.empty((0, model.n_components + model.mean_weights.size))
         self._results: list[Mapping[str, float]] = []
 
-    def judge(self, movement: Movement, outcomes: Mapping[str, float]) -> Verdict:
+    def judge(self, movement: Candidate, outcomes: Mapping[str, float]) -> Verdict:
         """Take in a rollout, and say how likely its movement is to meet the goal on average."""
         offset = self._no_offset if movement.offset is None else movement.offset / JOINT_SHIFT
         self._movements = np.vstack([self._movements, np.append(movement.alpha, offset)])

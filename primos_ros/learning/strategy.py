@@ -8,7 +8,6 @@ import numpy as np
 
 from primos_ros.errors import NotFound
 from primos_ros.learning.backend import RolloutBackend
-from primos_ros.learning.goal import Goal
 from primos_ros.learning.learners import (
     CMAES,
     REPS,
@@ -20,6 +19,7 @@ from primos_ros.learning.learners import (
 )
 from primos_ros.learning.spaces import AlphaAndShifts, Alphas, SampledSpace, SearchSpace, Weights
 from primos_ros.model import PriMo
+from primos_ros.tasks.goal import Goal
 
 SAMPLERS: dict[str, Callable[[Exploration, SampledSpace, int, int], Learner]] = {
     "reps": lambda start, _, batch, seed: REPS(start, batch=batch, seed=seed),

@@ -10,9 +10,9 @@ import numpy as np
 
 from primos_ros.arrays import Array
 from primos_ros.demos.demonstration import Demonstration
-from primos_ros.model.components import principal_axes
-from primos_ros.model.gaussian_process import Prediction
-from primos_ros.model.moments import PUBLISHED_RIDGE, Moments
+from primos_ros.model.fitting.components import principal_axes
+from primos_ros.model.fitting.moments import PUBLISHED_RIDGE, Moments
+from primos_ros.model.outcomes.gaussian_process import Prediction
 
 
 class ProMP:

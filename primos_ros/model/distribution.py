@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from primos_ros.arrays import Array
 from primos_ros.errors import InvalidInput, NotFound
-from primos_ros.model.checks import finite_numbers
+from primos_ros.model.arguments import finite_numbers
 from primos_ros.model.space import Space
 
 REACHED = 3.0  # a via-point counts as met within this many of its standard deviations

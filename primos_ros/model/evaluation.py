@@ -7,7 +7,7 @@ import numpy as np
 
 from primos_ros.arrays import Array
 from primos_ros.demos.demonstration import Demonstration
-from primos_ros.model.preparation import interpolate, lengths
+from primos_ros.model.fitting.preparation import interpolate, lengths
 from primos_ros.model.primo import PriMo
 
 PATH_POINTS = 200

@@ -6,7 +6,7 @@ import numpy as np
 
 from primos_ros.arrays import Array
 from primos_ros.model.basis import Basis
-from primos_ros.model.settings import Settings
+from primos_ros.model.fitting.settings import FitSettings
 from primos_ros.model.space import Space
 from primos_ros.model.taught import Taught
 
@@ -21,7 +21,7 @@ class Fitted:
     """
 
     joint_names: tuple[str, ...]
-    settings: Settings
+    settings: FitSettings
     space: Space
     taught: Taught
     explained_variance: Array

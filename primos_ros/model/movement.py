@@ -10,8 +10,8 @@ from numpy.typing import ArrayLike
 from primos_ros.arrays import Array
 from primos_ros.demos.trajectory import Trajectory
 from primos_ros.errors import InvalidInput
+from primos_ros.model.arguments import checked_duration
 from primos_ros.model.basis import Basis
-from primos_ros.model.checks import checked_duration
 from primos_ros.model.splines import DEGREE, spline_matrices
 from primos_ros.model.timing import pace_ramps, warp
 

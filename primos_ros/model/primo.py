@@ -13,8 +13,7 @@ from numpy.typing import ArrayLike
 from primos_ros.arrays import Array
 from primos_ros.demos.demonstration import Demonstration
 from primos_ros.demos.trajectory import Trajectory
-from primos_ros.model import fitting, layout, storage
-from primos_ros.model.checks import (
+from primos_ros.model.arguments import (
     checked_alpha,
     checked_duration,
     checked_offset,
@@ -22,14 +21,16 @@ from primos_ros.model.checks import (
     whole_number,
 )
 from primos_ros.model.distribution import Conditioned, Distribution, ViaPoint, condition
+from primos_ros.model.file import layout, storage
 from primos_ros.model.fitted import Fitted
-from primos_ros.model.gaussian_process import Prediction
+from primos_ros.model.fitting import fit as fitting
+from primos_ros.model.fitting.outliers import find_outliers
+from primos_ros.model.fitting.preparation import MAX_DEMONSTRATIONS, checked
+from primos_ros.model.fitting.resolution import USUAL_N_BASIS, choose_n_basis
+from primos_ros.model.fitting.settings import FitSettings
 from primos_ros.model.movement import Movement, sample_evenly
-from primos_ros.model.outcomes import OutcomeModel, Solution
-from primos_ros.model.outliers import find_outliers
-from primos_ros.model.preparation import MAX_DEMONSTRATIONS, checked
-from primos_ros.model.resolution import USUAL_N_BASIS, choose_n_basis
-from primos_ros.model.settings import Settings
+from primos_ros.model.outcomes.gaussian_process import Prediction
+from primos_ros.model.outcomes.outcome_model import OutcomeModel, Solution
 from primos_ros.model.timing import pace_ramps, warp
 
 MAX_SAMPLES = 100_000
@@ -67,7 +68,7 @@ class PriMo(Fitted):
         named = checked(list(demos))
         if n_basis is None:
             n_basis = choose_n_basis(named, trim) if align and not as_published else USUAL_N_BASIS
-        settings = Settings.chosen(n_basis, trim, align, as_published)
+        settings = FitSettings.chosen(n_basis, trim, align, as_published)
         if n_components is not None:
             n_components = whole_number("n_components", n_components, 1, MAX_DEMONSTRATIONS)
         return cls(**vars(fitting.fit(named, n_components, settings)))

@@ -8,8 +8,8 @@ from numpy.typing import ArrayLike
 from primos_ros.arrays import Array
 from primos_ros.errors import InvalidInput, NotFound, UnsafeMotion
 from primos_ros.model import PriMo
-from primos_ros.model.checks import checked_offset, finite_numbers
-from primos_ros.motion.robot import Robot
+from primos_ros.model.arguments import checked_offset, finite_numbers
+from primos_ros.motion.robot.description import Robot
 
 MAX_OFFSET = 1e3
 

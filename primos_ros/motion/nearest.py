@@ -7,7 +7,7 @@ from scipy.optimize import nnls
 
 from primos_ros.arrays import Array
 from primos_ros.model import PriMo
-from primos_ros.motion.limits import Limits
+from primos_ros.motion.robot.limits import Limits
 
 # The limits are imposed at sampled phases; this much room covers what lies between them.
 _ROOM = 2e-3

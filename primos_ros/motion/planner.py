@@ -10,19 +10,19 @@ from primos_ros.arrays import Array
 from primos_ros.demos.trajectory import Trajectory
 from primos_ros.errors import InvalidInput, UnsafeMotion
 from primos_ros.model import PriMo
-from primos_ros.model.checks import finite_numbers
-from primos_ros.motion.approach import Approach, find_approach
+from primos_ros.model.arguments import finite_numbers
+from primos_ros.motion.approach.find import Approach, find_approach
 from primos_ros.motion.arguments import check_bounds, check_offset, check_start, robot_names
-from primos_ros.motion.collision import ClearanceRule
-from primos_ros.motion.easing import eased
-from primos_ros.motion.interpolation import Spline
-from primos_ros.motion.joint_checks import check_range, check_speeds, slowing_for
+from primos_ros.motion.checks.collision import ClearanceRule
+from primos_ros.motion.checks.joint_bounds import check_range, check_speeds, slowing_for
+from primos_ros.motion.checks.pairs import Pairs
+from primos_ros.motion.checks.sweep import Rule, Stance, prove
+from primos_ros.motion.checks.tilt import TiltRule
+from primos_ros.motion.curves.easing import eased
+from primos_ros.motion.curves.interpolation import Spline
+from primos_ros.motion.curves.waypoints import joined, slowed
 from primos_ros.motion.nearest import pulled_back, within_joint_limits
-from primos_ros.motion.pairs import Pairs
-from primos_ros.motion.robot import Robot
-from primos_ros.motion.sweep import Rule, Stance, prove
-from primos_ros.motion.tilt import TiltRule
-from primos_ros.motion.waypoints import joined, slowed
+from primos_ros.motion.robot.description import Robot
 
 ALPHA_LIMIT = 3.0  # standard deviations of the demonstrations
 

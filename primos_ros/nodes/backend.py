@@ -15,10 +15,10 @@ from primos_ros.arrays import Array
 from primos_ros.errors import Canceled, ModelMismatch, NotReady, Stopped, UnsafeMotion
 from primos_ros.learning.backend import Rollout, Status, flat, projection
 from primos_ros.model import PriMo
-from primos_ros.nodes.backend_operator import Operator, TerminalOperator
 from primos_ros.nodes.client import Client
-from primos_ros.nodes.messages import outcome_messages, outcomes_by_name
-from primos_ros.nodes.status import raise_for
+from primos_ros.nodes.common.messages import outcome_messages, outcomes_by_name
+from primos_ros.nodes.common.operator import Operator, TerminalOperator
+from primos_ros.nodes.common.status import raise_for
 
 ANSWER_SECONDS = 10.0
 

@@ -16,8 +16,8 @@ from rclpy.signals import SignalHandlerOptions
 from primos_ros import srv
 from primos_ros.action import Run
 from primos_ros.errors import NotReady
-from primos_ros.nodes.messages import floats, outcome_messages
-from primos_ros.nodes.status import raise_for
+from primos_ros.nodes.common.messages import floats, outcome_messages
+from primos_ros.nodes.common.status import raise_for
 
 SERVICES = {
     "recorder/start": "StartRecording",

@@ -9,9 +9,14 @@ from primos_ros.demos import Demonstration
 from primos_ros.errors import AlreadyExists, InvalidInput, NotFound
 from primos_ros.model import PriMo
 from primos_ros.model.summary import summary_text
-from primos_ros.nodes.base import PrimosNode, run_node
-from primos_ros.nodes.messages import floats, prediction_messages, seconds, trajectory_message
-from primos_ros.nodes.models import load_model, require_id, wish_of
+from primos_ros.nodes.common.base import PrimosNode, run_node
+from primos_ros.nodes.common.messages import (
+    floats,
+    prediction_messages,
+    seconds,
+    trajectory_message,
+)
+from primos_ros.nodes.common.model_requests import load_model, require_id, wish_of
 from primos_ros.srv import Decode, Encode, Fit
 
 MAX_POINTS = 10_000  # in one request or response

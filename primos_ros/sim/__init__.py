@@ -1,0 +1,1 @@
+"""The embedded simulator: a robot and its scene in MuJoCo, without ROS."""

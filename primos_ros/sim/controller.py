@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from primos_ros.arrays import Array
-from primos_ros.motion.interpolation import Spline
+from primos_ros.motion.curves.interpolation import Spline
 
 END_VELOCITY = float(np.finfo(np.float32).eps)
 DISABLED = -1.0  # as a tolerance
@@ -40,7 +40,7 @@ class Point(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Goal:
+class TrajectoryGoal:
     """A trajectory goal. Tolerances are (position, velocity, acceleration) by joint."""
 
     joint_names: Sequence[str]
@@ -51,7 +51,7 @@ class Goal:
     goal_time: float = 0.0
 
 
-def rejection(goal: Goal, joint_names: Sequence[str], now: float) -> str | None:
+def rejection(goal: TrajectoryGoal, joint_names: Sequence[str], now: float) -> str | None:
     """Why an active controller of these joints rejects the goal, or None."""
     count = len(joint_names)
     if len(goal.joint_names) != count:
@@ -75,7 +75,7 @@ def rejection(goal: Goal, joint_names: Sequence[str], now: float) -> str | None:
     return None
 
 
-def _tolerances(goal: Goal, joint_names: Sequence[str]) -> tuple[Array, Array, float]:
+def _tolerances(goal: TrajectoryGoal, joint_names: Sequence[str]) -> tuple[Array, Array, float]:
     """Path and goal position bounds, and the goal time; infinite where unchecked."""
     tables = (goal.path_tolerance, goal.goal_tolerance)
     given = [value for table in tables for values in table.values() for value in values]
@@ -93,7 +93,7 @@ class Run:
 
     def __init__(
         self,
-        goal: Goal,
+        goal: TrajectoryGoal,
         joint_names: Sequence[str],
         now: float,
         positions: Array,

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from primos_ros.arrays import Array
-from primos_ros.motion.shapes import Shape
+from primos_ros.motion.robot.shapes import Shape
 from primos_ros.optional import needs
 
 with needs("mujoco", "The embedded simulator"):

@@ -5,9 +5,9 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from primos_ros.demos.scale import SETTLE_SECONDS
 from primos_ros.errors import InvalidInput
 from primos_ros.motion import Planner, Robot
+from primos_ros.pouring.scale import SETTLE_SECONDS
 
 
 def robot_with(joint_names: Sequence[str]) -> Robot:

@@ -11,7 +11,7 @@ import numpy as np
 
 from primos_ros.arrays import Array
 from primos_ros.errors import InvalidInput
-from primos_ros.motion.scene import Bowl, Cup, Scene
+from primos_ros.motion.robot.scene import Bowl, Cup, Scene
 from primos_ros.sim import props
 from primos_ros.sim.engine import TIMESTEP, add_shape, mujoco
 

@@ -9,8 +9,8 @@ from numpy.typing import ArrayLike, NDArray
 from primos_ros.arrays import Array
 from primos_ros.errors import InvalidInput
 from primos_ros.motion import Robot
-from primos_ros.motion.scene import Bowl, Cup
-from primos_ros.motion.shapes import MAX_LENGTH, Shape, make_pose
+from primos_ros.motion.robot.scene import Bowl, Cup
+from primos_ros.motion.robot.shapes import MAX_LENGTH, Shape, make_pose
 
 PEARL_COUNT = 100
 PEARL_GRAMS = 2.0  # also the step of the scale

@@ -6,7 +6,7 @@ from scipy.spatial.transform import Rotation
 from primos_ros.arrays import Array
 from primos_ros.errors import InvalidInput
 from primos_ros.motion import Robot
-from primos_ros.motion.scene import Cup
+from primos_ros.motion.robot.scene import Cup
 
 # The share of the way still to go. Leaving home gradually keeps all poses on one branch.
 _STAGES = np.r_[np.linspace(0.9, 0, 10), np.zeros(4)]

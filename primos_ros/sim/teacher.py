@@ -10,7 +10,7 @@ from primos_ros.arrays import Array
 from primos_ros.demos import Demonstration, Trajectory
 from primos_ros.errors import InvalidInput
 from primos_ros.motion import Robot
-from primos_ros.motion.scene import Bowl, Cup
+from primos_ros.motion.robot.scene import Bowl, Cup
 from primos_ros.sim.props import cup_and_bowl, seeded
 from primos_ros.sim.reaching import cup_joints, reach
 

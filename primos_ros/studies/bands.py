@@ -11,8 +11,8 @@ from primos_ros.model import Prediction, PriMo
 from primos_ros.model.baselines import ParameterPCA, ProMP
 from primos_ros.model.basis import Basis
 from primos_ros.model.evaluation import folds
-from primos_ros.model.moments import Moments
-from primos_ros.model.preparation import resample
+from primos_ros.model.fitting.moments import Moments
+from primos_ros.model.fitting.preparation import resample
 
 BASIS = Basis.published(12)  # as in the thesis's figure
 PHASES = np.linspace(0, 1, 101)

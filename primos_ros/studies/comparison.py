@@ -10,9 +10,9 @@ import numpy as np
 from primos_ros.demos import Demonstration
 from primos_ros.errors import InvalidInput
 from primos_ros.model import PriMo
-from primos_ros.model.checks import whole_number
+from primos_ros.model.arguments import whole_number
 from primos_ros.model.evaluation import Errors, folds, held_out
-from primos_ros.model.preparation import checked, trimmed
+from primos_ros.model.fitting.preparation import checked, trimmed
 from primos_ros.studies.bands import Bands, variance_bands
 from primos_ros.studies.grid import METHODS, Grid, error_grids
 

@@ -9,11 +9,11 @@ from primos_ros.arrays import Array
 from primos_ros.demos import Demonstration
 from primos_ros.model.baselines import JointSpacePCA, ParameterPCA, ProMP
 from primos_ros.model.basis import Basis
-from primos_ros.model.components import principal_axes
 from primos_ros.model.evaluation import folds
-from primos_ros.model.moments import Moments
-from primos_ros.model.preparation import resample
-from primos_ros.model.settings import Settings
+from primos_ros.model.fitting.components import principal_axes
+from primos_ros.model.fitting.moments import Moments
+from primos_ros.model.fitting.preparation import resample
+from primos_ros.model.fitting.settings import FitSettings
 
 BASIS_SIZES = (2, 3, 4, 5, 6, 7, 8, 10, 12, 14, 16, 20, 25, 30)
 MOST_COMPONENTS = 45
@@ -61,7 +61,7 @@ def error_grids(demos: Sequence[Demonstration]) -> tuple[Grid, Grid]:
     sums = np.zeros((2, len(METHODS), len(BASIS_SIZES), MOST_COMPONENTS))
     for row, size in enumerate(BASIS_SIZES):
         published = Moments.as_recorded(demos, Basis.published(size))
-        settings = Settings(size, trim=False, align=False, as_published=False)
+        settings = FitSettings(size, trim=False, align=False, as_published=False)
         narrow = Moments.as_recorded(demos, settings.basis)
         positions = resample(demos, settings.samples, trim=False)[0]
         features = settings.basis(np.linspace(0, 1, settings.samples))

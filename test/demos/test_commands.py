@@ -7,7 +7,7 @@ import pytest
 from primos_ros.cli.main import main
 from primos_ros.demos import Demonstration, Trajectory
 from primos_ros.demos.export import FORMATS, write_demonstrations, write_trajectory
-from primos_ros.demos.store import Store
+from primos_ros.demos.store.data_dir import Store
 from primos_ros.errors import InvalidInput
 
 

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
+from support import two_arms
 
 from primos_ros.errors import InvalidInput
-from primos_ros.learning import two_arms
 from primos_ros.learning.learners import Exploration, GrouPS
 from primos_ros.learning.learners.group_factors import Gamma, GroupFactorFit, Priors
 

@@ -6,17 +6,17 @@ from learning.formula_pour import FormulaPour, taught_model
 
 from primos_ros.errors import InvalidInput, NotFound
 from primos_ros.learning.backend import Rollout, Status
-from primos_ros.learning.checkpoint import Movement
-from primos_ros.learning.goal import Goal
+from primos_ros.learning.checkpoint import Candidate
 from primos_ros.learning.loop import learn
 from primos_ros.learning.stopping import Referee, Verdict
 from primos_ros.learning.strategy import Strategy
+from primos_ros.tasks.goal import Goal
 
 MODEL = taught_model()
 
 
 def pouring(grams):
-    return Movement(MODEL.alpha_for({"grams": grams}).alpha, None)
+    return Candidate(MODEL.alpha_for({"grams": grams}).alpha, None)
 
 
 class Troubled(FormulaPour):

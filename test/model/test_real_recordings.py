@@ -10,7 +10,7 @@ from support.sketches import rms
 from primos_ros.demos import Demonstration, load_demonstrations
 from primos_ros.model import PriMo
 from primos_ros.model.evaluation import held_out
-from primos_ros.model.preparation import interpolate, trimmed
+from primos_ros.model.fitting.preparation import interpolate, trimmed
 from primos_ros.motion import Planner, Robot
 from primos_ros.studies.grid import JOINT_PCA, error_grids
 

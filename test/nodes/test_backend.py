@@ -11,15 +11,15 @@ from support.lwr import lwr_swings
 from support.pouring import pouring_model, taught_pours
 from support.rig import EXECUTOR, Rig, store_model
 
-from primos_ros.demos.store import Store
+from primos_ros.demos.store.data_dir import Store
 from primos_ros.errors import Canceled, ModelMismatch, NotReady, Stopped
 from primos_ros.learning.backend import Status
 from primos_ros.learning.backend_sim import SimBackend
 from primos_ros.learning.env import PourEnv
 from primos_ros.model import PriMo
 from primos_ros.nodes.backend import RosBackend
-from primos_ros.nodes.backend_operator import TerminalOperator
-from primos_ros.nodes.local_system import LocalSystem
+from primos_ros.nodes.common.local_system import LocalSystem
+from primos_ros.nodes.common.operator import TerminalOperator
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "rclpy_agent.py"
 

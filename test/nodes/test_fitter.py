@@ -6,9 +6,9 @@ from primos_ros.msg import Outcome, Status
 from support.lwr import JOINTS, REACH, START, lwr_swings
 
 from primos_ros.demos import Demonstration
-from primos_ros.demos.store import Store
+from primos_ros.demos.store.data_dir import Store
 from primos_ros.model import PriMo
-from primos_ros.nodes.local_system import LocalSystem
+from primos_ros.nodes.common.local_system import LocalSystem
 
 
 @pytest.fixture(scope="module")

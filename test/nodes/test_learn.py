@@ -9,7 +9,7 @@ from support.lwr import lwr_swings
 from support.pouring import pouring_model
 from support.rig import EXECUTOR, Rig, store_model
 
-from primos_ros.demos.store import Store
+from primos_ros.demos.store.data_dir import Store
 
 
 def learning(system, model, grams, *more):

@@ -25,11 +25,11 @@ from support.stack_checks import (
     use_swings,
 )
 
-from primos_ros.demos.store import Store
+from primos_ros.demos.store.data_dir import Store
 from primos_ros.errors import NotReady, Stopped
 from primos_ros.nodes.bringup.control import BROADCASTER, MOCK_HARDWARE
-from primos_ros.nodes.doctor_controllers import ask, controller_states
-from primos_ros.nodes.hand_guiding import JUMP_PARAMETER, TRAIL
+from primos_ros.nodes.doctor.controllers import ask, controller_states
+from primos_ros.nodes.executor.hand_guiding import JUMP_PARAMETER, TRAIL
 
 pytestmark = [pytest.mark.ros_stack, pytest.mark.timeout(600)]
 

@@ -21,11 +21,11 @@ from support.stack_checks import (
     use_swings,
 )
 
-from primos_ros.demos.store import Store
+from primos_ros.demos.store.data_dir import Store
 from primos_ros.learning.backend_sim import SimBackend
 from primos_ros.model import PriMo
 from primos_ros.nodes.backend import RosBackend
-from primos_ros.nodes.messages import seconds
+from primos_ros.nodes.common.messages import seconds
 from primos_ros.sim.teacher import teach
 
 pytestmark = [pytest.mark.ros_stack, pytest.mark.timeout(900)]

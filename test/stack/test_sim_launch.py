@@ -10,7 +10,7 @@ from support.lwr import JOINTS, LWR, REACH
 from support.rig import Rig
 from support.stack_checks import DARIAS, RigOn, record_fit_execute
 
-from primos_ros.demos.store import Store
+from primos_ros.demos.store.data_dir import Store
 from primos_ros.model import PriMo
 from primos_ros.sim.teacher import teach
 

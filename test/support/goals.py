@@ -4,7 +4,12 @@ from control_msgs.action import FollowJointTrajectory
 from rclpy.action import ActionClient
 from trajectory_msgs.msg import JointTrajectoryPoint
 
-from primos_ros.nodes.messages import duration_message, floats, time_message, trajectory_message
+from primos_ros.nodes.common.messages import (
+    duration_message,
+    floats,
+    time_message,
+    trajectory_message,
+)
 
 
 def point(time, **arrays):

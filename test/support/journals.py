@@ -1,7 +1,7 @@
 """What a running recorder has written so far."""
 
-from primos_ros.demos.journal import Journal
-from primos_ros.demos.store import Store
+from primos_ros.demos.store.data_dir import Store
+from primos_ros.demos.store.journal import Journal
 
 
 def journaled(system, since):

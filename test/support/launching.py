@@ -14,7 +14,7 @@ import yaml
 from ament_index_python import get_packages_with_prefixes
 
 from primos_ros.nodes.client import Client
-from primos_ros.nodes.isolation import reserve_domain
+from primos_ros.nodes.common.isolation import reserve_domain
 
 START_SECONDS = 240.0
 LAUNCH = ("ros2launch", "ros2service")

@@ -7,10 +7,10 @@ from sensor_msgs.msg import JointState
 
 from primos_ros.demos import Demonstration
 from primos_ros.demos.rollout_log import RolloutLog
-from primos_ros.demos.store import Store
+from primos_ros.demos.store.data_dir import Store
 from primos_ros.model import PriMo
-from primos_ros.nodes.inbox import Inbox
-from primos_ros.nodes.messages import seconds
+from primos_ros.nodes.common.inbox import Inbox
+from primos_ros.nodes.common.messages import seconds
 
 PATIENCE = 30.0
 # A busy test machine can starve a simulator for longer than a robot's driver would ever pause.

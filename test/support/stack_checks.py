@@ -10,11 +10,11 @@ from sensor_msgs.msg import JointState
 from support.goals import RawController, point
 from support.rig import Rig, store_model, swings
 
-from primos_ros.demos.store import Store
+from primos_ros.demos.store.data_dir import Store
 from primos_ros.model import PriMo
 from primos_ros.motion import Robot
-from primos_ros.nodes.inbox import Inbox
-from primos_ros.nodes.messages import seconds
+from primos_ros.nodes.common.inbox import Inbox
+from primos_ros.nodes.common.messages import seconds
 
 DARIAS = Robot.load("darias")
 RIGHT, LEFT = (list(arm.joint_names) for arm in DARIAS.arms.values())

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from primos_ros.arrays import Array
 from primos_ros.errors import InvalidInput
-from primos_ros.model.checks import finite_numbers
+from primos_ros.model.arguments import finite_numbers
 
 
 @dataclass(frozen=True, eq=False)

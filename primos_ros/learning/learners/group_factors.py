@@ -202,9 +202,9 @@ class GroupFactorFit:
         """(G,) the expected weighted squared residual of each group."""
         rows = self._rho @ (self._centred() - self._latents @ self.factors.T) ** 2
         rows += self._count * np.sum(self.factors @ self._latent_cov * self.factors, axis=1)
-        doubt = np.einsum("mij,ji->m", self._factor_cov, self._latent_moment())
-        doubt += np.einsum("mij,ji->m", self._mean_cov, self._input_moment)
-        return np.asarray(self._members @ rows + self._sizes * doubt)
+        uncertainty = np.einsum("mij,ji->m", self._factor_cov, self._latent_moment())
+        uncertainty += np.einsum("mij,ji->m", self._mean_cov, self._input_moment)
+        return np.asarray(self._members @ rows + self._sizes * uncertainty)
 
 
 def _from_standard(covariance: Array) -> Array:

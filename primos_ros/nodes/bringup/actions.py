@@ -26,8 +26,8 @@ from launch_ros.actions import Node
 from launch import LaunchContext, LaunchDescription
 from primos_ros.errors import InvalidInput, NotReady
 from primos_ros.nodes.bringup import outlast
-from primos_ros.nodes.bringup.company import refuse_other_robot
 from primos_ros.nodes.bringup.control import BROADCASTER, Control
+from primos_ros.nodes.bringup.name_clashes import refuse_other_robot
 
 SHARE = get_package_share_path("primos_ros")
 OWN_TRANSFORMS = [("/tf", "tf"), ("/tf_static", "tf_static")]  # one tree for each namespace

@@ -8,7 +8,7 @@ from xml.etree.ElementTree import Element
 from primos_ros.errors import InvalidInput
 from primos_ros.nodes.bringup.elements import tag
 from primos_ros.nodes.bringup.lab import Lab, LabArm
-from primos_ros.nodes.hand_guiding import HOLDER_TYPE, JUMP_PARAMETER, holder_of
+from primos_ros.nodes.executor.hand_guiding import HOLDER_TYPE, JUMP_PARAMETER, holder_of
 
 MOCK_HARDWARE = "mock_components/GenericSystem"
 GAZEBO_HARDWARE = "gz_ros2_control/GazeboSimSystem"

@@ -7,9 +7,9 @@ import numpy as np
 
 from primos_ros.arrays import Array
 from primos_ros.motion import Robot
-from primos_ros.motion.scene import Scene
-from primos_ros.motion.shapes import Shape, make_pose, rpy_of
-from primos_ros.motion.urdf import joints_of, links_of
+from primos_ros.motion.robot.scene import Scene
+from primos_ros.motion.robot.shapes import Shape, make_pose, rpy_of
+from primos_ros.motion.robot.urdf import joints_of, links_of
 from primos_ros.nodes.bringup.control import GAZEBO_HARDWARE, Control
 from primos_ros.nodes.bringup.elements import tag, words
 from primos_ros.nodes.bringup.lab import Lab, LabArm

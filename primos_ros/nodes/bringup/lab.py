@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from primos_ros.motion import Robot
-from primos_ros.motion.fields import Field
-from primos_ros.motion.settings import read_settings
+from primos_ros.motion.robot.config import read_config
+from primos_ros.motion.robot.yaml_field import Field
 
 _ROS_NAME = re.compile(r"/?[A-Za-z_]\w*(/[A-Za-z_]\w*)*", re.ASCII)
 _KEYS = (
@@ -70,7 +70,7 @@ class Lab:
         Raises:
             InvalidInput: The YAML is wrong; the message names the key.
         """
-        settings = read_settings(source)
+        settings = read_config(source)
         robot, ros = Robot.from_settings(settings), settings.fields["ros"]
         ros.entries(_KEYS)
         ros["arms"].entries(robot.arms)

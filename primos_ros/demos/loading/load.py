@@ -1,0 +1,171 @@
+"""`load_demonstrations`: users' own files in, demonstrations out."""
+
+import os
+import warnings
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from primos_ros.demos.demonstration import Demonstration
+from primos_ros.demos.loading import discovery
+from primos_ros.demos.loading.options import ReadOptions, option
+from primos_ros.demos.loading.outcome_tables import read_outcomes
+from primos_ros.demos.loading.sources import Notes, read_files
+from primos_ros.demos.samples.angles import on_one_turn
+from primos_ros.demos.samples.merging import STILL_RADIANS
+from primos_ros.demos.samples.splitting import split_takes
+from primos_ros.demos.store.demonstration_files import naming
+from primos_ros.errors import InvalidInput, NotFound
+
+PathLike = str | os.PathLike[str]
+Outcomes = Mapping[str, Mapping[str, float]]
+
+
+class ReadingNote(UserWarning):
+    """Something was assumed, repaired or left out while reading."""
+
+
+def load_demonstrations(
+    paths: PathLike | Iterable[PathLike],
+    *,
+    topic: str | None = None,
+    joints: Sequence[str] | None = None,
+    outcomes: PathLike | Outcomes | None = None,
+    rate: float | None = None,
+    time_column: str | None = None,
+    time_unit: str | None = None,
+    angle_unit: str | None = None,
+    max_gap: float | None = None,
+    unwrap: bool = True,
+    drop_still: bool = False,
+    split: bool = False,
+) -> list[Demonstration]:
+    """Read bags, tables, NumPy arrays, AMC files, stored data sets, or folders of them.
+
+    Times come back in s from 0 and positions in rad. Whatever was assumed, repaired or left
+    out is told in a `ReadingNote` warning.
+
+    Args:
+        paths: A file or folder, or several.
+        topic: The joint state topic, where there are several.
+        joints: The joints to keep, in this order; for columns without names, their names.
+        outcomes: A table with a row for each demonstration, or outcomes by demonstration.
+            For a folder the default is its outcomes.csv, or FOLDER-outcomes.csv beside it.
+        rate: Samples a second, for files without times.
+        time_column: The column of times, by name; without a header, by number from 1.
+        time_unit: "s", "ms", "us" or "ns", where the file does not say.
+        angle_unit: "rad" or "deg", where the file does not say.
+        max_gap: Bridge holes of up to so many seconds with a straight line.
+        unwrap: Take the leaps of 2π out of joints that turn without end.
+        drop_still: Leave out joints that never move.
+        split: Cut each recording where the arm rests near its first pose.
+
+    Raises:
+        InvalidInput: A file is missing, damaged or ambiguous; the message names it, and the
+            option that settles the question.
+    """
+    options = ReadOptions(topic, joints, rate, time_column, time_unit, angle_unit, max_gap, unwrap)
+    given = [Path(paths)] if isinstance(paths, str | os.PathLike) else list(map(Path, paths))
+    if outcomes is None and len(given) > 1:  # such as pours/*.csv
+        outcomes = next(filter(discovery.is_outcomes, given), None)
+    table = None if outcomes is None or isinstance(outcomes, Mapping) else Path(outcomes)
+    notes = Notes()
+    found: list[tuple[Path, Demonstration]] = []
+    for path in given:
+        read = _read_path(path, table, options, notes)
+        if split:
+            read = [(file, take) for file, demo in read for take in split_takes(demo)]
+        folder = discovery.is_folder_of_recordings(path)
+        if read and outcomes is None and folder and (own := discovery.outcomes_of(path)):
+            notes.add([f"Outcomes were read from {own}."])
+            labelled = _labelled([demo for _, demo in read], own, notes)
+            read = [(file, demo) for (file, _), demo in zip(read, labelled, strict=True)]
+        found += read
+    if not found:
+        raise NotFound(f"There are no demonstrations. {' '.join(notes.sentences())}".strip())
+    demos = _in_one_order(_named_apart(found))
+    if unwrap:
+        demos = on_one_turn(demos)
+    if drop_still:
+        demos = _without_still_joints(demos, notes)
+    if outcomes is not None:
+        demos = _labelled(demos, outcomes, notes)
+    for sentence in notes.sentences():
+        warnings.warn(sentence, ReadingNote, stacklevel=2)
+    return demos
+
+
+def _read_path(
+    path: Path, table: Path | None, options: ReadOptions, notes: Notes
+) -> list[tuple[Path, Demonstration]]:
+    with naming(path):
+        if not path.exists():
+            raise NotFound("There is no such file or folder.")
+        folder = discovery.is_folder_of_recordings(path)
+        skipped: list[str] = []
+        files = discovery.recordings_in(path, skipped) if folder else [path]
+    notes.add(skipped)
+    files = [file for file in files if not (table and file.resolve() == table.resolve())]
+    return list(read_files(files, options, notes, from_folder=folder))
+
+
+def _named_apart(found: list[tuple[Path, Demonstration]]) -> list[Demonstration]:
+    """Put the folder before a name that occurs in several."""
+    counts = Counter(demo.name for _, demo in found)
+    files: dict[str, Path] = {}
+    for file, demo in found:
+        if counts[demo.name] > 1:
+            demo.name = f"{file.resolve().parent.name}/{demo.name}"
+        if demo.name in files:
+            raise InvalidInput(
+                f"{files[demo.name]} and {file} would be the same demonstration. Leave one out, "
+                "or rename it."
+            )
+        files[demo.name] = file
+    return [demo for _, demo in found]
+
+
+def _in_one_order(demos: list[Demonstration]) -> list[Demonstration]:
+    """Give all that have the first one's joints its order and spelling."""
+    wanted = demos[0].joint_names
+    ordered = []
+    for demo in demos:
+        columns = {joint.casefold(): column for column, joint in enumerate(demo.joint_names)}
+        if demo.joint_names != wanted and sorted(columns) == sorted(map(str.casefold, wanted)):
+            positions = demo.positions[:, [columns[joint.casefold()] for joint in wanted]]
+            demo = Demonstration(demo.times, positions, wanted, demo.outcomes, demo.name)
+        ordered.append(demo)
+    return ordered
+
+
+def _without_still_joints(demos: list[Demonstration], notes: Notes) -> list[Demonstration]:
+    moving = {
+        joint
+        for demo in demos
+        for joint, span in zip(demo.joint_names, np.ptp(demo.positions, axis=0), strict=True)
+        if span >= STILL_RADIANS
+    }
+    still = dict.fromkeys(j for demo in demos for j in demo.joint_names if j not in moving)
+    if not moving:
+        raise InvalidInput(f"No joint moves, so {option('drop_still')} would leave none.")
+    if still:
+        notes.add([f"Left out, since they never move: {', '.join(still)}."])
+    return [demo.with_joints([j for j in demo.joint_names if j in moving]) for demo in demos]
+
+
+def _labelled(
+    demos: list[Demonstration], outcomes: PathLike | Outcomes, notes: Notes
+) -> list[Demonstration]:
+    names = [demo.name for demo in demos]
+    if isinstance(outcomes, Mapping):
+        for name in outcomes.keys() - set(names):
+            raise NotFound.among("demonstration", name, names)
+    else:
+        with naming(Path(outcomes)):
+            outcomes = read_outcomes(Path(outcomes), names)
+    for name in names:
+        if not outcomes.get(name):
+            notes.add(["The table gives no outcomes for it."], name)
+    return [demo.with_outcomes(outcomes.get(demo.name, {})) for demo in demos]

@@ -1,0 +1,1 @@
+"""From raw samples to one clean timeline. Files and the recorder share this."""

@@ -1,0 +1,1 @@
+"""Data sets and models in `data_dir`, and recordings on their way there."""

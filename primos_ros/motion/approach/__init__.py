@@ -1,0 +1,1 @@
+"""The way from where the arm stands to where a movement begins."""

@@ -1,0 +1,1 @@
+"""What every plan is proved to keep to."""

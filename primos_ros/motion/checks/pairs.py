@@ -1,0 +1,124 @@
+"""Which shapes can meet, and how near they are at many poses."""
+
+from collections.abc import Iterator
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+
+from primos_ros.arrays import Array
+from primos_ros.motion.checks.distances import Distances
+from primos_ros.motion.checks.sweep import Mask
+from primos_ros.motion.curves.interpolation import Indices
+from primos_ros.motion.robot.description import Robot
+
+
+class Gaps(NamedTuple):
+    """N distances, ordered by pose.
+
+    Attributes:
+        pairs: (N,) between which shapes.
+        poses: (N,) at which pose.
+        widths: (N,) lower bounds in m; exact where they are under the distance asked for.
+        travels: (N,) upper bounds in m on how much the joints' turns can change them.
+    """
+
+    pairs: Indices
+    poses: Indices
+    widths: Array
+    travels: Array
+
+
+class Pairs:
+    """The P pairs of shapes whose distance the joints in `columns` can change.
+
+    Links that one joint connects are left out, as they overlap by design.
+    """
+
+    def __init__(self, robot: Robot, columns: Indices) -> None:
+        kinematics, world = robot.kinematics, len(robot.joint_names)
+        self.clearance = robot.scene.clearance
+        self._shapes = shapes = sorted(
+            (*robot.shapes, *robot.scene.obstacles), key=lambda s: s.reach
+        )
+        self._distances = Distances(shapes)
+        self._bodies = np.array([kinematics.locate(shape.link)[0] for shape in shapes], dtype=int)
+        self._local = np.reshape(
+            [kinematics.locate(s.link)[1] @ s.pose for s in shapes], (-1, 4, 4)
+        )
+        self._a, self._b = a, b = np.array([*self._select(robot, columns)], int).reshape(-1, 2).T
+        # One product with the bodies' poses gives all the shapes' centres.
+        centres = np.zeros((len(shapes), world + 1, 4))
+        centres[np.arange(len(shapes)), self._bodies] = self._local[:, :, 3]
+        self._centres = centres.reshape(len(shapes), 4 * (world + 1))
+        # A first guess at a shape: a ball if it can move, or else a box along the world's axes.
+        reaches, fixed = np.array([shape.reach for shape in shapes]), self._bodies == world
+        halves = np.reshape([shape.size / 2 for shape in shapes], (-1, 3, 1))
+        boxes, balls = (np.abs(self._local[:, :3, :3]) @ halves)[..., 0].T * fixed, reaches * ~fixed
+        self._boxes, self._balls = boxes[:, a] + boxes[:, b], balls[a] + balls[b]
+        each = zip(self._bodies, self._local[:, :3, 3], reaches, strict=True)
+        levers = np.reshape([kinematics.levers(*ball) for ball in each], (-1, world))
+        # A joint that turns both shapes leaves their distance as it is.
+        carried = kinematics.carries[self._bodies]
+        self._levers = ((levers[a] + levers[b]) * (carried[a] != carried[b]))[:, columns]
+
+    def _select(self, robot: Robot, columns: Indices) -> Iterator[tuple[int, int]]:
+        carried = robot.kinematics.carries[self._bodies]
+        for (a, first), (b, second) in combinations(enumerate(self._shapes), 2):
+            between = carried[a] != carried[b]
+            neighbours = between.sum() == 1 and first.link and second.link
+            ignored = {first.name, second.name} in robot.ignored
+            if between[columns].any() and not neighbours and not ignored:
+                yield a, b
+
+    def __len__(self) -> int:
+        return len(self._a)
+
+    def names(self, pair: int) -> tuple[str, str]:
+        """What the two shapes are part of; an obstacle comes second."""
+        first, second = self._shapes[self._a[pair]], self._shapes[self._b[pair]]
+        return (first.name, second.name) if first.link else (second.name, first.name)
+
+    def within(self, distance: float, poses: Array, turns: Array, asked: Mask) -> Gaps:
+        """All gaps that may be under `distance` m, and some that are not.
+
+        Args:
+            poses: (bodies, K, 4, 4).
+            turns: (K, d) how far each joint may turn away from each pose.
+            asked: (P, K) the pairs and poses of interest.
+        """
+        count = poses.shape[1]
+        by_body = poses[:, :, :3].transpose(0, 3, 2, 1).reshape(-1, 3 * count)
+        centres = (self._centres @ by_body).reshape(-1, 3, count).swapaxes(0, 1)
+        # First all poses at once, by the box that each centre stays in.
+        low, high, a, b = centres.min(axis=2), centres.max(axis=2), self._a, self._b
+        apart = np.maximum(low[:, a] - high[:, b], low[:, b] - high[:, a]) - self._boxes
+        reach = self._balls + self._levers @ turns.max(axis=0) + distance
+        pairs = np.flatnonzero((_length(apart) < reach) & asked.any(axis=1))
+        # Then each pose, by balls and boxes.
+        a, b, travels = a[pairs], b[pairs], self._levers[pairs] @ turns.T
+        apart = np.abs(centres[:, a] - centres[:, b]) - self._boxes[:, pairs, None]
+        close = asked[pairs] & (_length(apart) < self._balls[pairs, None] + travels + distance)
+        at, rows = np.nonzero(close.T)
+        # Then by the shapes themselves.
+        a, b, flat = a[rows], b[rows], poses.reshape(-1, 4, 4)
+        pose_a, pose_b = (
+            flat.take(self._bodies[shape] * count + at, axis=0) @ self._local.take(shape, axis=0)
+            for shape in (a, b)
+        )
+        widths = self._distances.at_least(a, pose_a, b, pose_b)
+        for n in np.flatnonzero(widths < distance):
+            widths[n] = self._distances.exact(a[n], pose_a[n], b[n], pose_b[n])
+        return Gaps(pairs[rows], at, widths, travels[rows, at])
+
+    def gaps(self, distance: float, poses: Array) -> Gaps:
+        """`within`, for every pair at (bodies, K, 4, 4) poses that stand still."""
+        turns = np.zeros((poses.shape[1], self._levers.shape[1]))
+        return self.within(distance, poses, turns, np.ones((len(self), len(turns)), dtype=bool))
+
+
+def _length(apart: Array) -> Array:
+    """The distance between boxes that are (3, ...) apart along the axes; negative is overlap."""
+    apart = np.maximum(apart, 0)
+    length: Array = np.sqrt(np.einsum("i...,i...->...", apart, apart))
+    return length

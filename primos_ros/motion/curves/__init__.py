@@ -1,0 +1,1 @@
+"""Waypoints, and the curves that a controller draws through them."""

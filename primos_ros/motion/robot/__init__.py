@@ -1,0 +1,1 @@
+"""A robot: its description, limits, kinematics and scene."""

@@ -1,0 +1,188 @@
+"""One robot: its description, limits, cup and scene."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from xml.etree import ElementTree
+
+import numpy as np
+
+from primos_ros.arrays import Array
+from primos_ros.errors import NotFound
+from primos_ros.motion.robot import urdf
+from primos_ros.motion.robot.caveats import bare_links, caveats
+from primos_ros.motion.robot.config import RobotConfig, read_config
+from primos_ros.motion.robot.kinematics import Kinematics
+from primos_ros.motion.robot.limits import Limits
+from primos_ros.motion.robot.scene import Cup, Scene
+from primos_ros.motion.robot.shapes import Shape
+from primos_ros.motion.robot.simplify import add_world, lock_joints, rename_joints, replace_meshes
+from primos_ros.motion.robot.yaml_field import Field
+
+
+@dataclass(frozen=True)
+class Arm:
+    """The joints that one joint_trajectory_controller moves."""
+
+    joint_names: tuple[str, ...]
+    controller: str
+
+
+@dataclass(frozen=True, eq=False)
+class Robot:
+    """What the checks, the simulators and the launch files know of a robot.
+
+    Attributes:
+        urdf: The expanded description: primitives only, and only the arms' joints move, and the
+            root link is `world`.
+        joint_names: The d joints of all arms.
+        home: (d,) in rad.
+        shapes: The collision shapes of the links and of the cup.
+        ignored: Pairs of links or obstacles that are not checked against each other.
+        scene_measured: Whether the user's own YAML gives table, bowl and cup, or says `null`,
+            and no link's shape is a guess.
+        caveats: Sentences on what is not checked, or is checked against a guess.
+    """
+
+    name: str
+    urdf: str
+    joint_names: tuple[str, ...]
+    home: Array
+    arms: dict[str, Arm]
+    cup: Cup | None
+    scene: Scene
+    scene_measured: bool
+    caveats: tuple[str, ...]
+    kinematics: Kinematics
+    shapes: tuple[Shape, ...]
+    ignored: frozenset[frozenset[str]]
+    _limits: Limits
+
+    @classmethod
+    def load(cls, source: str | os.PathLike[str]) -> "Robot":
+        """Load "lwr", "darias", or the path of a robot's YAML.
+
+        Raises:
+            InvalidInput: The YAML or the description is wrong, or a joint has no limits.
+        """
+        return cls.from_settings(read_config(os.fspath(source)))
+
+    @classmethod
+    def from_settings(cls, settings: RobotConfig) -> "Robot":
+        """The robot of a YAML that has been read. Raises as `load` does."""
+        fields = settings.fields
+        arguments = {key: str(f.value) for key, f in fields["xacro_arguments"].entries().items()}
+        description = urdf.expand(settings.urdf, arguments)
+        arms = _read_arms(fields["arms"], urdf.joints_of(description))
+        names = tuple(name for arm in arms.values() for name in arm.joint_names)
+        lock_joints(description, names, fields["locked"])
+        replace_meshes(description, fields["shapes"])
+        add_world(description)
+        joints, links = urdf.joints_of(description), urdf.links_of(description)
+        limits = Limits.read([joints[name] for name in names], fields["limits"])
+        home = _read_home(fields["home"], limits)
+        renamed = rename_joints(description, names, fields["joint_names"])
+        names = tuple(renamed.values())
+        for key, arm in arms.items():
+            arms[key] = replace(arm, joint_names=tuple(renamed[name] for name in arm.joint_names))
+        cup = None if fields["cup"].value is None else Cup.read(fields["cup"], links)
+        scene = Scene.read(fields["scene"])
+        shapes = [shape for link in links.values() for shape in urdf.shapes_of(link)]
+        shapes += [cup.envelope] if cup else []
+        bodies = [*links, *(["cup"] if cup else []), *(shape.name for shape in scene.obstacles)]
+        for name in {shape.name for shape in scene.obstacles} & {*links, "cup"}:
+            raise fields["scene"].error(f"has an obstacle {name}, which names a part of the robot")
+        kinematics = Kinematics(urdf.joints_of(description).values(), names, cup)
+        ignored = frozenset(_read_pair(pair, bodies) for pair in fields["ignore"].items())
+        guessed = [item.text(links) for item in fields["guessed"].items()]
+        bare = bare_links(fields["shapes"], links, shapes, kinematics)
+        return cls(
+            description.get("name", fields.file.stem),
+            ElementTree.tostring(description, encoding="unicode"),
+            names,
+            home,
+            arms,
+            cup,
+            scene,
+            settings.scene_measured and not guessed,
+            tuple(caveats(settings, ignored, guessed, bare)),
+            kinematics,
+            tuple(shapes),
+            ignored,
+            replace(limits, joint_names=names),
+        )
+
+    def limits(self, joint_names: Sequence[str] | None = None) -> Limits:
+        """The limits of these joints (default: all), in this order.
+
+        Raises:
+            NotFound: The robot has no such joint.
+        """
+        return self._limits.select(self.joint_names if joint_names is None else joint_names)
+
+    def pose(self, joints: Mapping[str, float] | None = None) -> Array:
+        """(d,) the home pose, with these joints at these positions instead.
+
+        Raises:
+            NotFound: The robot has no such joint.
+        """
+        pose = self.home.copy()
+        for name, position in (joints or {}).items():
+            if name not in self.joint_names:
+                raise NotFound.among("joint", name, self.joint_names)
+            pose[self.joint_names.index(name)] = position
+        return pose
+
+    def tool_path(
+        self,
+        joint_names: Sequence[str],
+        positions: Array,
+        others: Mapping[str, float] | None = None,
+    ) -> dict[str, Array]:
+        """(T, 3) for each arm among `joint_names`: where its cup, or else its last joint, goes."""
+        q = np.tile(self.pose(others), (len(positions), 1))
+        q[:, [self.joint_names.index(name) for name in joint_names]] = positions
+        poses, paths = self.kinematics.body_poses(q), {}
+        for name, arm in self.arms.items():
+            if set(arm.joint_names) & set(joint_names):
+                joints = [self.joint_names.index(joint) for joint in arm.joint_names]
+                last = max(joints, key=lambda joint: self.kinematics.carries[joint].sum())
+                holds = self.cup is not None and self.kinematics.locate(self.cup.link)[0] == last
+                paths[name] = (self.kinematics.cup_pose(q) if holds else poses[last])[:, :3, 3]
+        return paths
+
+
+def _read_arms(field: Field, joints: dict[str, urdf.Joint]) -> dict[str, Arm]:
+    free = [name for name, joint in joints.items() if joint.kind in urdf.ROTARY]
+    arms = {}
+    for name, arm in field.entries().items():
+        arm.entries(("controller", "joints"))
+        names = []
+        for item in arm["joints"].items():
+            if item.text() not in free:
+                raise item.error(
+                    f"is {item.value}, which is no revolute joint of the description or is "
+                    f"listed twice. Left to choose: {', '.join(free) or 'none'}"
+                )
+            names.append(free.pop(free.index(item.value)))
+        if not names:
+            raise arm["joints"].error("is missing: list the arm's joints")
+        arms[name] = Arm(tuple(names), arm["controller"].text())
+    if not arms:
+        raise field.error("is missing: give each arm's controller and joints")
+    return arms
+
+
+def _read_home(field: Field, limits: Limits) -> Array:
+    field.entries(limits.joint_names)
+    ranges = zip(limits.joint_names, limits.lower, limits.upper, strict=True)
+    home = np.array([field[name].number(None, low, high) for name, low, high in ranges])
+    home.setflags(write=False)
+    return home
+
+
+def _read_pair(field: Field, bodies: Sequence[str]) -> frozenset[str]:
+    pair = frozenset(item.text(bodies) for item in field.items())
+    if len(pair) != 2:
+        raise field.error("must list two links or obstacles")
+    return pair

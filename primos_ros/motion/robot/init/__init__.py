@@ -1,0 +1,1 @@
+"""`primos robot init`: the first YAML for a user's own arm."""

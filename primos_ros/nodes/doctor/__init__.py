@@ -1,0 +1,1 @@
+"""`primos doctor`: checks of a running system."""

@@ -1,0 +1,137 @@
+"""Checks a running system against the executor's own settings. It only listens and asks."""
+
+import time
+from collections.abc import Iterator
+from typing import Any
+from xml.etree.ElementTree import ParseError
+
+from rclpy.qos import DurabilityPolicy, QoSProfile
+from std_msgs.msg import String
+
+from primos_ros.demos.store.data_dir import Store
+from primos_ros.errors import NotReady, PrimosError
+from primos_ros.motion import Planner, Robot
+from primos_ros.nodes.client import Client
+from primos_ros.nodes.common.model_requests import joint_map_of, load_model, require_id
+from primos_ros.nodes.doctor import findings
+from primos_ros.nodes.doctor.controllers import check_controller, controller_states, parameters_of
+from primos_ros.nodes.doctor.findings import Finding
+from primos_ros.nodes.doctor.signals import Signals
+
+DISCOVERY_SECONDS = 5.0
+_NODES = ("recorder", "fitter", "executor")
+_SETTINGS = (
+    *("robot", "arms", "data_dir", "joint_map", "speed_scale", "max_state_age"),
+    *("require_measured_scene", "unreported_arms_at_home", "controller_manager"),
+)
+
+
+def examine(namespace: str, wait: float) -> list[Finding]:
+    """Check everything, giving nodes, controllers and signals `wait` seconds to come right."""
+    with Client(namespace) as client:
+        deadline = time.monotonic() + wait
+        doctor = _Doctor(client)
+        client.offers("executor/describe", max(wait, DISCOVERY_SECONDS))
+        while True:
+            found = _collect("executor", doctor.check_running())
+            if time.monotonic() >= deadline or all(each.level != "problem" for each in found):
+                return found + _collect("model", doctor.check_settings())
+            client.wait(lambda: False, 0.5)
+
+
+def _collect(check: str, checks: Iterator[Finding]) -> list[Finding]:
+    """A refusal ends these checks, as their last finding."""
+    found: list[Finding] = []
+    try:
+        found.extend(checks)
+    except PrimosError as error:
+        found.append(Finding(check, "problem", str(error)))
+    return found
+
+
+class _Doctor:
+    def __init__(self, client: Client) -> None:
+        self._client = client
+        self._robot: Robot | None = None
+        self._settings: dict[str, Any] = {}
+        self._pose: dict[str, float] = {}
+        self._descriptions: list[String] = []
+        latched = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+        client.node.create_subscription(
+            String, "robot_description", self._descriptions.append, latched
+        )
+
+    def check_running(self) -> Iterator[Finding]:
+        """What may be wrong only because it is still starting."""
+        client = self._client
+        self._settings = settings = parameters_of(client, "executor", _SETTINGS)
+        if not settings:
+            raise NotReady(
+                f"No executor answers in namespace {client.node.get_namespace()}. Launch it, and "
+                "check --namespace and ROS_DOMAIN_ID."
+            )
+        robot = self._robot = self._robot or Robot.load(settings["robot"])
+        client.wait(lambda: all(map(self._count, _NODES)), DISCOVERY_SECONDS)
+        signals = Signals(client)
+        yield from self._check_nodes()
+        arms = [name for name in settings["arms"] if name] or list(robot.arms)
+        watched = [
+            joint
+            for name, arm in robot.arms.items()
+            if name in arms or not settings["unreported_arms_at_home"]
+            for joint in arm.joint_names
+        ]
+        complete = set(watched) <= set(signals.pose)
+        self._pose = {j: q for j, q in signals.pose.items() if complete and j in robot.joint_names}
+        yield from signals.check_joints(watched, settings["max_state_age"])
+        yield from signals.check_clock()
+        states = controller_states(client, settings["controller_manager"])
+        for arm in arms:
+            keys = f"controllers.{arm}", f"teaching_controllers.{arm}"
+            if not (names := parameters_of(client, "executor", keys)):
+                raise NotReady("The executor has stopped answering. Look at its log.")
+            controller, teaching = names.values()
+            joints = robot.arms[arm].joint_names
+            yield from check_controller(client, controller, joints, teaching, states)
+        if robot.scene.bowl is not None:
+            yield from signals.check_scale(simulated=self._count("simulator") > 0)
+
+    def check_settings(self) -> Iterator[Finding]:
+        """Limits, scene and model, as far as the executor and the joints were heard."""
+        robot, settings = self._robot, self._settings
+        if robot is None or not settings:
+            return
+        if self._pose:
+            yield from findings.check_pose(robot, self._pose)
+        for description in self._descriptions[-1:]:
+            try:
+                yield from findings.check_description(robot, description.data)
+            except (ParseError, PrimosError) as error:
+                yield Finding("limits", "note", f"robot_description was not compared: {error}")
+        yield from findings.check_scene(robot, settings["require_measured_scene"])
+        state = self._client.call("executor/describe", timeout=DISCOVERY_SECONDS)
+        if state.teaching:
+            yield Finding("executor", "note", "Hand-guiding is on; executor/teach ends it.")
+        elif state.stopped:
+            yield Finding("executor", "note", "Stopped until executor/resume is called.")
+        if not state.model:
+            yield Finding("model", "note", "None is loaded. Fit one; call executor/load_model.")
+        elif self._pose:
+            model = load_model(Store(settings["data_dir"]), state.model)
+            require_id(model, state.model_id)
+            joint_map = joint_map_of([entry for entry in settings["joint_map"] if entry])
+            planner = Planner(robot, model, joint_map=joint_map, speed_scale=state.speed_scale)
+            yield from findings.check_model(planner, self._pose)
+
+    def _count(self, name: str) -> int:
+        node = self._client.node
+        return int(node.get_node_names_and_namespaces().count((name, node.get_namespace())))
+
+    def _check_nodes(self) -> Iterator[Finding]:
+        counts = {name: self._count(name) for name in _NODES}
+        for name, count in counts.items():
+            if count != 1:
+                advice = "Give each run its own namespace." if count else "Launch it."
+                yield Finding("nodes", "problem", f"Found {count} {name} nodes, not one. {advice}")
+        if set(counts.values()) == {1}:
+            yield Finding("nodes", "ok", "Recorder, fitter and executor are running.")

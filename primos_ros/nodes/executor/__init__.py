@@ -1,0 +1,1 @@
+"""The executor: requests in, checked and watched movements out."""

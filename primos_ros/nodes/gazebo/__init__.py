@@ -1,0 +1,1 @@
+"""Gazebo's scale and reset."""

@@ -1,0 +1,1 @@
+"""The recorder: joint states in, demonstrations out."""

@@ -1,0 +1,1 @@
+"""The embedded simulator, behind the topics and actions of a real robot."""

@@ -1,0 +1,1 @@
+"""`primos teach`: a guided teaching session."""

@@ -1,0 +1,1 @@
+"""The pouring task: the only code that knows grams, spills and the scale."""
