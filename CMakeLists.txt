@@ -23,7 +23,7 @@ set_property(TARGET ${PROJECT_NAME}__rosidl_generator_c
 file(GLOB modules CONFIGURE_DEPENDS primos_ros/*.py primos_ros/py.typed)
 list(FILTER modules EXCLUDE REGEX "/__init__.py$")
 install(FILES ${modules} DESTINATION ${PYTHON_INSTALL_DIR}/${PROJECT_NAME})
-foreach(subpackage demos model motion tasks pouring sim learning studies nodes cli)
+foreach(subpackage demos model motion tasks experience execution pouring sim learning studies nodes cli)
   install(DIRECTORY primos_ros/${subpackage} DESTINATION ${PYTHON_INSTALL_DIR}/${PROJECT_NAME})
 endforeach()
 

@@ -9,4 +9,7 @@ float64 movement_slowing
 float64 tracking_error      # Largest |measured - commanded| in the controller's feedback, rad.
 Outcome[] outcomes          # Measured. Empty when the scale is silent or does not settle.
 Prediction[] predicted
+uint32 rollouts_used        # The earlier rollouts behind the prediction.
+Outcome[] context           # What was known before the movement.
+float64[] bowl_position     # Where the plan took the bowl to be; empty without a bowl.
 bool beyond_demonstrations  # The target lies outside what was demonstrated.

@@ -7,6 +7,8 @@ find_package(trajectory_msgs REQUIRED)
 
 rosidl_generate_interfaces(${PROJECT_NAME}
   action/FollowJointTrajectory.action
+  action/GripperCommand.action
+  msg/GripperCommand.msg
   msg/JointComponentTolerance.msg
   msg/JointTolerance.msg
   DEPENDENCIES trajectory_msgs)

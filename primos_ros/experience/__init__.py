@@ -1,0 +1,1 @@
+"""What earlier rollouts say about later ones."""
