@@ -1,7 +1,8 @@
 """From α and the arm's pose to waypoints that have passed every check."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from copy import copy
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -19,12 +20,16 @@ from primos_ros.motion.checks.pairs import Pairs
 from primos_ros.motion.checks.sweep import Rule, Stance, prove
 from primos_ros.motion.checks.tilt import TiltRule
 from primos_ros.motion.curves.easing import eased
-from primos_ros.motion.curves.interpolation import Spline
+from primos_ros.motion.curves.interpolation import Indices, Spline
 from primos_ros.motion.curves.waypoints import joined, slowed
 from primos_ros.motion.nearest import pulled_back, within_joint_limits
 from primos_ros.motion.robot.description import Robot
+from primos_ros.motion.robot.scene import Scene
 
 ALPHA_LIMIT = 3.0  # standard deviations of the demonstrations
+
+# From the robot and the places of the planned joints among its joints; None if it does not apply.
+RuleFactory = Callable[[Robot, Indices], Rule | None]
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,6 +57,8 @@ class Planner:
     Args:
         joint_map: The robot's name for each of the model's joints that is named differently.
         speed_scale: The share of the velocity and acceleration limits to use, from 0.01 to 1.
+        rules: Further conditions on the approach and the movement. Limits, collisions and the
+            tilt of a cup are always checked.
 
     Attributes:
         joint_names: The d planned joints: the robot's names, in the model's order.
@@ -69,10 +76,11 @@ class Planner:
         *,
         joint_map: Mapping[str, str] | None = None,
         speed_scale: float = 1.0,
+        rules: Sequence[RuleFactory] = (),
     ) -> None:
         if not 0.01 <= speed_scale <= 1:
             raise InvalidInput(f"speed_scale must be from 0.01 to 1, not {speed_scale}.")
-        self.robot, self.model = robot, model
+        self.robot, self.model, self.speed_scale = robot, model, speed_scale
         self.joint_names = robot_names(robot, model, joint_map or {})
         self.limits = robot.limits(self.joint_names).scaled(speed_scale)
         self.alpha_bounds: tuple[Array, Array] = (
@@ -81,9 +89,48 @@ class Planner:
         )
         self._columns = np.array([robot.joint_names.index(name) for name in self.joint_names])
         self._pairs = Pairs(robot, self._columns)
-        self._tilt = TiltRule.for_movements(robot, self._columns)
+        self._factories = tuple(rules)
+        self._make_rules()
+
+    def with_scene(self, scene: Scene) -> "Planner":
+        """The same planner among other obstacles; much quicker than making a new one."""
+        planner = copy(self)
+        planner.robot = replace(self.robot, scene=scene)
+        planner._pairs = self._pairs.with_scene(scene)
+        planner._make_rules()
+        return planner
+
+    def _make_rules(self) -> None:
+        self._tilt = TiltRule.for_movements(self.robot, self._columns)
+        made = (make(self.robot, self._columns) for make in self._factories)
+        self._further = [rule for rule in made if rule is not None]
         self._rules: list[Rule] = [ClearanceRule.full(self._pairs)]
-        self._rules += [self._tilt] if self._tilt else []
+        self._rules += [self._tilt, *self._further] if self._tilt else self._further
+
+    def distances(
+        self,
+        positions: ArrayLike,
+        *,
+        others: Mapping[str, float] | None = None,
+        within: float | None = None,
+    ) -> dict[tuple[str, str], float]:
+        """The checked pairs of links and obstacles that are near at one pose, the nearest first.
+
+        Args:
+            positions: (d,) in rad.
+            others: As for `plan`.
+            within: What counts as near, in m; by default the scene's clearance.
+
+        Returns:
+            For the names of each such pair its distance in m, which is zero or less on contact.
+        """
+        within = self._pairs.clearance if within is None else within
+        poses = self._stance(others).body_poses(check_start(positions, self.joint_names)[None])
+        gaps = self._pairs.gaps(within, poses)
+        near: dict[tuple[str, str], float] = {}
+        for n in sorted(np.flatnonzero(gaps.widths < within), key=gaps.widths.item):
+            near.setdefault(self._pairs.names(gaps.pairs[n]), float(gaps.widths[n]))
+        return near
 
     def plan(
         self,
@@ -138,7 +185,9 @@ class Planner:
         return self._plan(approach, [], alpha, 1.0)
 
     def _approach(self, start: Array, goal: Array, stance: Stance, parking: bool) -> Approach:
-        return find_approach(start, goal, self.limits, stance, self._pairs, self._tilt, parking)
+        return find_approach(
+            start, goal, self.limits, stance, self._pairs, self._tilt, self._further, parking
+        )
 
     def _plan(
         self, approach: Approach, movement: list[Trajectory], alpha: Array, slowing: float
@@ -160,10 +209,16 @@ class Planner:
         lower, upper = limits.lower + limits.margin, limits.upper - limits.margin
         check_range(spline, 0, lower, upper, self.joint_names, "movement")
         if not allow_slowing:
-            check_speeds(spline, limits, "movement")
+            check_speeds(spline, limits, "movement", self._speed_advice())
         prove(spline, stance, self._rules, "movement")
         slowing = slowing_for(spline, limits) if allow_slowing else 1.0
         return slowed(trajectory, slowing), slowing
+
+    def _speed_advice(self) -> str:
+        slow = "Allow slowing (`--allow-slowing`, or `allow_slowing` in a request)"
+        if self.speed_scale < 1:
+            return f"{slow}, or raise `speed_scale` from {self.speed_scale:g}."
+        return f"{slow}; `speed_scale` is at its highest already."
 
     def _nearest(
         self, alpha: Array, offset: Array | None, stance: Stance, allow_slowing: bool

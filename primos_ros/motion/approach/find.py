@@ -84,6 +84,7 @@ def find_approach(
     stance: Stance,
     pairs: Pairs,
     tilt: TiltRule | None,
+    further: Sequence[Rule],
     parking: bool,
 ) -> Approach:
     """A way from `start` to `goal`, each (d,), that passes every check; straight if that does.
@@ -96,7 +97,7 @@ def find_approach(
     _check_start(start, limits)
     ends = stance.body_poses(np.array([start, goal]))
     tilt = tilt and tilt.carrying(ends, parking)
-    rules: list[Rule] = [ClearanceRule.between(pairs, ends), *([tilt] if tilt else [])]
+    rules: list[Rule] = [ClearanceRule.between(pairs, ends), *([tilt] if tilt else []), *further]
     lower, upper = limits.lower + limits.margin, limits.upper - limits.margin
     judge = _Judge(limits, np.minimum(lower, start), np.maximum(upper, start), stance, rules)
     aim = np.minimum(lower + _ROOM, start), np.maximum(upper - _ROOM, start)

@@ -14,7 +14,13 @@ _QUANTITIES = (("position", "rad"), ("velocity", "rad/s"), ("acceleration", "rad
 
 
 def check_range(
-    spline: Spline, order: int, lower: Array, upper: Array, names: tuple[str, ...], part: str
+    spline: Spline,
+    order: int,
+    lower: Array,
+    upper: Array,
+    names: tuple[str, ...],
+    part: str,
+    advice: str = "",
 ) -> None:
     """Require a derivative of `spline` to stay within (d,) bounds; `part` names it for the user.
 
@@ -31,10 +37,9 @@ def check_range(
     times = np.linspace(spline.times[segment], spline.times[segment + 1], 33)
     time = times[np.argmax(spline(times)[order][:, joint] * (1 if above else -1))]
     quantity, unit = _QUANTITIES[order]
-    advice = " Slowing, if you allow it, would cure that." if order else ""
     raise UnsafeMotion(
         f"{names[joint]} would reach a {quantity} of {value[segment, joint]:.3f} {unit} at "
-        f"{time:.2f} s of the {part}; its bound is {bound[joint]:.3f} {unit}.{advice}",
+        f"{time:.2f} s of the {part}; its bound is {bound[joint]:.3f} {unit}. {advice}".strip(),
         subject=names[joint],
         time=float(time),
         value=float(value[segment, joint]),
@@ -42,10 +47,10 @@ def check_range(
     )
 
 
-def check_speeds(spline: Spline, limits: Limits, part: str) -> None:
+def check_speeds(spline: Spline, limits: Limits, part: str, advice: str = "") -> None:
     """Raises UnsafeMotion if a joint is too fast or accelerates too hard."""
     for order, most in ((1, limits.velocity), (2, limits.acceleration)):
-        check_range(spline, order, -most, most, limits.joint_names, part)
+        check_range(spline, order, -most, most, limits.joint_names, part, advice)
 
 
 def time_factor(spline: Spline, velocity: Array | float, acceleration: Array | float) -> float:

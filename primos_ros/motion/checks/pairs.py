@@ -1,7 +1,6 @@
 """Which shapes can meet, and how near they are at many poses."""
 
-from collections.abc import Iterator
-from itertools import combinations
+from copy import copy
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +10,9 @@ from primos_ros.motion.checks.distances import Distances
 from primos_ros.motion.checks.sweep import Mask
 from primos_ros.motion.curves.interpolation import Indices
 from primos_ros.motion.robot.description import Robot
+from primos_ros.motion.robot.kinematics import Kinematics
+from primos_ros.motion.robot.scene import Scene
+from primos_ros.motion.robot.shapes import Shape
 
 
 class Gaps(NamedTuple):
@@ -29,6 +31,22 @@ class Gaps(NamedTuple):
     travels: Array
 
 
+class _Placed(NamedTuple):
+    """A shape, its (4, 4) pose in its body, and how far it can be from each joint's axis."""
+
+    shape: Shape
+    body: int
+    pose: Array
+    reach: float
+    levers: Array
+
+    @classmethod
+    def on(cls, kinematics: Kinematics, shape: Shape) -> "_Placed":
+        body, link = kinematics.locate(shape.link)
+        pose, reach = link @ shape.pose, shape.reach
+        return cls(shape, body, pose, reach, kinematics.levers(body, pose[:3, 3], reach))
+
+
 class Pairs:
     """The P pairs of shapes whose distance the joints in `columns` can change.
 
@@ -36,40 +54,52 @@ class Pairs:
     """
 
     def __init__(self, robot: Robot, columns: Indices) -> None:
-        kinematics, world = robot.kinematics, len(robot.joint_names)
-        self.clearance = robot.scene.clearance
-        self._shapes = shapes = sorted(
-            (*robot.shapes, *robot.scene.obstacles), key=lambda s: s.reach
-        )
+        self._kinematics, self._columns, self._ignored = robot.kinematics, columns, robot.ignored
+        self._own = [_Placed.on(robot.kinematics, shape) for shape in robot.shapes]
+        self._arrange(robot.scene)
+
+    def with_scene(self, scene: Scene) -> "Pairs":
+        """The same robot among other obstacles."""
+        pairs = copy(self)
+        pairs._arrange(scene)
+        return pairs
+
+    def _arrange(self, scene: Scene) -> None:
+        world = len(self._kinematics.joint_names)
+        obstacles = [_Placed.on(self._kinematics, shape) for shape in scene.obstacles]
+        placed = sorted([*self._own, *obstacles], key=lambda each: each.reach)
+        self.clearance = scene.clearance
+        self._shapes = shapes = [each.shape for each in placed]
         self._distances = Distances(shapes)
-        self._bodies = np.array([kinematics.locate(shape.link)[0] for shape in shapes], dtype=int)
-        self._local = np.reshape(
-            [kinematics.locate(s.link)[1] @ s.pose for s in shapes], (-1, 4, 4)
-        )
-        self._a, self._b = a, b = np.array([*self._select(robot, columns)], int).reshape(-1, 2).T
+        self._bodies = np.array([each.body for each in placed], dtype=int)
+        self._local = np.reshape([each.pose for each in placed], (-1, 4, 4))
+        self._a, self._b = a, b = self._select()
         # One product with the bodies' poses gives all the shapes' centres.
         centres = np.zeros((len(shapes), world + 1, 4))
         centres[np.arange(len(shapes)), self._bodies] = self._local[:, :, 3]
         self._centres = centres.reshape(len(shapes), 4 * (world + 1))
         # A first guess at a shape: a ball if it can move, or else a box along the world's axes.
-        reaches, fixed = np.array([shape.reach for shape in shapes]), self._bodies == world
-        halves = np.reshape([shape.size / 2 for shape in shapes], (-1, 3, 1))
+        reaches, fixed = np.array([each.reach for each in placed]), self._bodies == world
+        halves = np.reshape([shape.size for shape in shapes], (-1, 3, 1)) / 2
         boxes, balls = (np.abs(self._local[:, :3, :3]) @ halves)[..., 0].T * fixed, reaches * ~fixed
         self._boxes, self._balls = boxes[:, a] + boxes[:, b], balls[a] + balls[b]
-        each = zip(self._bodies, self._local[:, :3, 3], reaches, strict=True)
-        levers = np.reshape([kinematics.levers(*ball) for ball in each], (-1, world))
+        levers = np.reshape([each.levers for each in placed], (-1, world))
         # A joint that turns both shapes leaves their distance as it is.
-        carried = kinematics.carries[self._bodies]
-        self._levers = ((levers[a] + levers[b]) * (carried[a] != carried[b]))[:, columns]
+        carried = self._kinematics.carries[self._bodies]
+        self._levers = ((levers[a] + levers[b]) * (carried[a] != carried[b]))[:, self._columns]
 
-    def _select(self, robot: Robot, columns: Indices) -> Iterator[tuple[int, int]]:
-        carried = robot.kinematics.carries[self._bodies]
-        for (a, first), (b, second) in combinations(enumerate(self._shapes), 2):
-            between = carried[a] != carried[b]
-            neighbours = between.sum() == 1 and first.link and second.link
-            ignored = {first.name, second.name} in robot.ignored
-            if between[columns].any() and not neighbours and not ignored:
-                yield a, b
+    def _select(self) -> tuple[Indices, Indices]:
+        a, b = np.triu_indices(len(self._shapes), 1)
+        carried = self._kinematics.carries[self._bodies]
+        between = carried[a] != carried[b]
+        links = np.array([shape.link is not None for shape in self._shapes], dtype=bool)
+        neighbours = (between.sum(axis=1) == 1) & links[a] & links[b]
+        kept = between[:, self._columns].any(axis=1) & ~neighbours
+        names = np.array([shape.name for shape in self._shapes])
+        for pair in self._ignored:
+            named = np.isin(names, list(pair))
+            kept &= ~(named[a] & named[b] & (names[a] != names[b]))
+        return a[kept], b[kept]
 
     def __len__(self) -> int:
         return len(self._a)
