@@ -17,6 +17,7 @@ PEARL_GRAMS = 2.0  # also the step of the scale
 PEARL_RADIUS = 0.0068  # m; that many grams of sugar
 PEARL_FRICTION = 0.2
 
+_MOST_PEARLS = 500
 _STAVES = 16
 _FILL = 5 / 6  # of the places in the cup; the gaps make each packing different
 
@@ -46,8 +47,17 @@ def cup_shapes(cup: Cup) -> list[Shape]:
     ]
 
 
-def packing(cup: Cup, random: np.random.Generator) -> Array:
-    """(n, 3) centres of loosely stacked pearls in the cup's frame; a small cup holds fewer."""
+def packing(cup: Cup, random: np.random.Generator, fill: float | None = None) -> Array:
+    """(n, 3) centres of `fill` grams of loosely stacked pearls, in the cup's frame.
+
+    By default there are 200 g, or as many as a smaller cup holds.
+
+    Raises:
+        InvalidInput: The cup cannot hold that fill.
+    """
+    wanted = PEARL_COUNT if fill is None else fill / PEARL_GRAMS
+    if not 0 <= wanted <= _MOST_PEARLS:
+        raise InvalidInput(f"fill must be from 0 to {_MOST_PEARLS * PEARL_GRAMS:g} g, not {fill}.")
     width = 2 * PEARL_RADIUS
     places: list[tuple[float, float, float]] = []
     for height in np.arange(PEARL_RADIUS, cup.height, width):
@@ -55,9 +65,11 @@ def packing(cup: Cup, random: np.random.Generator) -> Array:
             count = int(math.pi / math.asin(PEARL_RADIUS / radius)) if radius > PEARL_RADIUS else 1
             angles = 2 * math.pi * (np.arange(count) + random.random()) / count
             places += [(radius * math.cos(a), radius * math.sin(a), height) for a in angles]
-        if len(places) * _FILL >= PEARL_COUNT:
+        if len(places) * _FILL >= wanted:
             break
-    count = min(PEARL_COUNT, round(len(places) * _FILL))
+    count = min(round(wanted), round(len(places) * _FILL))
+    if fill is not None and count < round(wanted):
+        raise InvalidInput(f"The cup holds {count * PEARL_GRAMS:g} g of pearls, not {fill:g} g.")
     return np.reshape(random.permutation(places)[:count], (count, 3))
 
 
@@ -68,19 +80,19 @@ def inside(vessel: Cup | Bowl, points: Array) -> NDArray[np.bool_]:
 
 
 def with_bowl_moved(robot: Robot, offset: ArrayLike) -> Robot:
-    """The same robot with its bowl moved by (x, y) in m.
+    """The same robot with its bowl moved by (x, y) or (x, y, z) in m.
 
     Raises:
-        InvalidInput: The offset is not two lengths, or there is no bowl to move.
+        InvalidInput: The offset is not two or three lengths, or there is no bowl to move.
     """
     shift, bowl = np.asarray(offset, dtype=float), robot.scene.bowl
-    if shift.shape != (2,) or not (np.abs(shift) <= MAX_LENGTH).all():
-        raise InvalidInput(f"bowl_offset must be x and y in metres, not {shift}.")
+    if shift.shape not in ((2,), (3,)) or not (np.abs(shift) <= MAX_LENGTH).all():
+        raise InvalidInput(f"bowl_offset must be x and y in metres, and perhaps z, not {shift}.")
     if not shift.any():
         return robot
     if bowl is None:
         raise InvalidInput(f"The robot {robot.name} has no bowl to move. Leave bowl_offset out.")
-    moved = replace(bowl, position=bowl.position + np.append(shift, 0))
+    moved = replace(bowl, position=bowl.position + np.pad(shift, (0, 3 - len(shift))))
     return replace(robot, scene=replace(robot.scene, bowl=moved))
 
 

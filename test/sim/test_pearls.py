@@ -9,6 +9,7 @@ from scipy.spatial.distance import pdist
 from support.pouring import DARIAS
 
 from primos_ros.demos import Trajectory
+from primos_ros.errors import InvalidInput
 from primos_ros.sim import pearls, props
 from primos_ros.sim.teacher import scripted_pours
 from primos_ros.sim.world import World
@@ -91,6 +92,45 @@ def test_pearls_that_miss_the_bowl_are_spilt(pours):
     np.testing.assert_allclose(world.bowl_position, (0.65, 0.4))
 
 
+def test_a_reset_can_move_the_bowl_and_change_the_pearls_and_later_ones_keep_that(pours):
+    changes = {"bowl_offset": (0.02, 0.03, 0.01), "fill": 160, "pearl_friction": 0.4}
+    built, changed = World(DARIAS, **changes), World(DARIAS, bowl_offset=(0, 0.3))
+    changed.reset(**changes)
+    assert 0 < poured(changed, pours[2]) == poured(built, pours[2])
+    assert len(changed.pearls.positions) == 80
+    np.testing.assert_allclose(changed.robot.scene.bowl.position, (0.67, 0.03, 0.81))
+    np.testing.assert_allclose(changed.data.body("scene/bowl").xpos, changes["bowl_offset"])
+
+
+@pytest.mark.parametrize(
+    ("fill", "message"), [(400, "holds 2"), (-2, "from 0"), (np.nan, "from 0")]
+)
+def test_a_fill_that_the_cup_cannot_hold_is_refused_and_changes_nothing(fill, message):
+    world = World(DARIAS)
+    with pytest.raises(InvalidInput, match=message):
+        world.reset(bowl_offset=(0.1, 0), fill=fill)
+    assert len(world.pearls.positions) == 100
+    assert world.robot is DARIAS
+
+
+def test_the_scale_shows_an_earlier_weight(pours):
+    world, history = World(DARIAS, scale_lag=1.0), []
+    world.observers.append(lambda: history.append((world.scale_grams, world.scale_reading)))
+    world.follow(pours[1])
+    true, shown = np.array(history[19::20]).T
+    assert true.max() > 50
+    np.testing.assert_array_equal(shown[10:], true[:-10])
+
+
+def test_looking_at_the_pearls_changes_nothing_in_a_second_pour(pours):
+    watched, alone = World(DARIAS), World(DARIAS)
+    watched.observers.append(lambda: watched.pearls.positions)
+    for world in (watched, alone):
+        world.follow(pours[0])
+        world.follow(pours[2])
+    np.testing.assert_array_equal(watched.pearls.positions, alone.pearls.positions)
+
+
 def test_a_jerk_throws_pearls_out_of_an_upright_cup():
     world = World(DARIAS)
     up = np.linalg.pinv(DARIAS.kinematics.jacobian("R_grip", DARIAS.home))[:, 2]
@@ -107,6 +147,7 @@ def test_the_shortcuts_pour_what_a_converged_solver_pours_without_resting(pours,
     world = World(DARIAS)
     fast = [poured(world, pours[2], seed) for seed in range(2)]
     monkeypatch.setattr(pearls, "_CALM_COSINE", 2.0)
+    monkeypatch.setattr(pearls.Pearls, "_contained", lambda self: False)
     world.pearls._model.opt.iterations = 100
     exact = [poured(world, pours[2], seed) for seed in range(2)]
     assert np.mean(fast) == pytest.approx(np.mean(exact), abs=8)

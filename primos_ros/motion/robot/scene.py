@@ -94,6 +94,11 @@ class Bowl:
         return rim
 
     @property
+    def floor(self) -> Array:
+        """(3,) the centre of its inner floor."""
+        return self.rim - (0, 0, self.height)
+
+    @property
     def solids(self) -> tuple[Shape, ...]:
         """A disc for scale and floor, and staves that enclose the wall; a cup may dip inside."""
         outer, base = self.radius + self.wall, self.scale_height + self.wall
