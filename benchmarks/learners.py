@@ -15,7 +15,7 @@ from primos_ros.learning.learners import (
     OutcomeLearner,
     PoWER,
 )
-from primos_ros.tasks.goal import Goal
+from primos_ros.learning.pour_goal import Goal
 
 ROLLOUTS = 30
 BASIS = 20

@@ -20,11 +20,11 @@ from primos_ros.learning.backend import Rollout, RolloutBackend, Status
 from primos_ros.learning.checkpoint import Checkpoint
 from primos_ros.learning.curve import picture_format, plot_curve
 from primos_ros.learning.loop import MAX_ROLLOUTS, learn, run_settings
+from primos_ros.learning.pour_goal import MAX_SPILT, Goal
 from primos_ros.learning.run import Result
 from primos_ros.learning.strategy import LEARNERS, Strategy
 from primos_ros.model import PriMo
 from primos_ros.optional import needs_ros
-from primos_ros.tasks.goal import MAX_SPILT, Goal
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -1,34 +1,39 @@
-"""The executor's log: one JSON object a line, only ever appended to."""
+"""The one store of rollouts: one JSON object a line, only ever appended to."""
 
+import fcntl
 import json
 import math
 import mmap
 import os
-from collections.abc import Mapping
+import re
+import warnings
+import zlib
+from collections.abc import Iterator, Mapping
 from datetime import datetime, timezone
 from pathlib import Path
 from typing import Any
 
 from primos_ros.errors import InvalidInput, NotFound, StorageError
 
-VERSION = 1
-
-
-def _plain(value: Any) -> Any:
-    """JSON has no NaN or infinity, and a refused α may hold them."""
-    if isinstance(value, list):
-        return [_plain(item) for item in value]
-    return str(value) if isinstance(value, float) and not math.isfinite(value) else value
+VERSION = 2
+_KINDS = ("sent", "rollout", "report", "forget")
+_RECORD_START = re.compile(rb'(?=\{"version": \d+, "kind": ")')
+_CHECKSUM = re.compile(rb'(.*), "crc": "(.{8})"\}', re.DOTALL)
+_UNFINISHED = {"result": "UNFINISHED", "message": "It was sent, and its end was never logged."}
 
 
 class RolloutLog:
-    """Rollouts, and the outcomes reported for them later."""
+    """Rollouts, and the outcomes reported for them later. Several processes may share it."""
 
-    def __init__(self, path: Path) -> None:
-        self.path = path
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self.path = Path(path).expanduser()
+
+    def sent(self, record: Mapping[str, Any]) -> None:
+        """Append a movement that is about to be sent. It does not wait for the disk."""
+        self._append("sent", record, sync=False)
 
     def add(self, record: Mapping[str, Any]) -> None:
-        """Append a rollout."""
+        """Append a rollout. It replaces the one that was `sent` with the same id."""
         self._append("rollout", record)
 
     def report(self, rollout_id: str, outcomes: Mapping[str, float]) -> None:
@@ -43,34 +48,79 @@ class RolloutLog:
             )
         self._append("report", {"id": rollout_id, "outcomes": dict(outcomes)})
 
+    def forget(self, setup: str) -> None:
+        """Mark that a set-up's rollouts so far no longer count. They stay in the file."""
+        self._append("forget", {"id": "", "setup": setup})
+
     def read(self) -> list[dict[str, Any]]:
         """Every rollout in order, with its reported outcomes in place of the measured ones.
 
         Raises:
-            InvalidInput: A line is damaged or comes from a newer release.
+            StorageError: The file cannot be read.
+            InvalidInput: A line comes from a newer release.
         """
-        rollouts: list[dict[str, Any]] = []
-        by_id: dict[str, dict[str, Any]] = {}
-        for number, line in enumerate(self.path.read_bytes().splitlines(), start=1):
-            if not line.strip():
-                continue
-            try:
-                record = json.loads(line)
-                version, kind, rollout_id = record["version"], record["kind"], record["id"]
-                if version > VERSION:
-                    raise InvalidInput(f"{self.path} comes from a newer primos_ros. Upgrade it.")
-                if kind == "report":
-                    by_id[rollout_id]["outcomes"].update(record["outcomes"])
-                elif kind == "rollout":
-                    rollouts.append(record)
-                    by_id[rollout_id] = record
-                else:
-                    raise ValueError(kind)
-            except (ValueError, KeyError, TypeError) as error:
-                raise InvalidInput(
-                    f"Line {number} of {self.path} is damaged. Mend or delete that line."
-                ) from error
-        return rollouts
+        rollouts: dict[str | int, dict[str, Any]] = {}
+        reported: dict[str, dict[str, float]] = {}
+        for number, (record, _) in enumerate(self.records()):
+            key = record["id"] or number
+            if record["kind"] == "sent":
+                rollouts[key] = record | _UNFINISHED
+            elif record["kind"] == "rollout":
+                rollouts[key] = record
+            elif record["kind"] == "report":
+                reported.setdefault(record["id"], {}).update(record["outcomes"])
+        for rollout in rollouts.values():
+            rollout["outcomes"] = rollout.get("outcomes", {}) | reported.get(rollout["id"], {})
+        return list(rollouts.values())
+
+    def records(self, start: int = 0) -> Iterator[tuple[dict[str, Any], int]]:
+        """Each intact record from byte `start` on, with the byte at which its line ends.
+
+        Damaged lines are skipped, with one warning. Raises as `read` does.
+        """
+        damaged = []
+        try:
+            with self.path.open("rb") as file:
+                fcntl.flock(file, fcntl.LOCK_SH)
+                size = os.fstat(file.fileno()).st_size  # no writer is in mid-line here
+                fcntl.flock(file, fcntl.LOCK_UN)
+                end = file.seek(start)
+                while end < size and (line := file.readline(size - end)):
+                    end += len(line)
+                    # A line without its end has the next one glued to it.
+                    for text in filter(bytes.strip, _RECORD_START.split(line)):
+                        if record := self._parsed(text.strip()):
+                            yield record, end
+                        else:
+                            damaged.append(end - len(line))
+        except OSError as error:
+            raise StorageError(f"Cannot read {self.path}: {error.strerror}.") from error
+        if damaged:
+            warnings.warn(
+                f"{self.path} has {len(damaged)} damaged line(s), the first at byte {damaged[0]}. "
+                "They are left out, and the others are used.",
+                stacklevel=2,
+            )
+
+    def _parsed(self, text: bytes) -> dict[str, Any] | None:
+        checked = _CHECKSUM.fullmatch(text)
+        if checked and _checksum(checked[1]) != checked[2]:
+            return None
+        try:
+            record: dict[str, Any] = json.loads(text)
+            if record["version"] > VERSION:
+                raise InvalidInput(f"{self.path} comes from a newer primos_ros. Upgrade it.")
+            outcomes = record["outcomes"] if record["kind"] == "report" else record.get("outcomes")
+            intact = (
+                (checked or record["version"] == 1)
+                and record["kind"] in _KINDS
+                and isinstance(record["id"], str)
+                and isinstance(outcomes, dict | None)
+            )
+        except (ValueError, KeyError, TypeError, RecursionError):
+            return None
+        record.pop("crc", None)
+        return record if intact else None
 
     def _holds(self, text: bytes) -> bool:
         if not self.path.exists() or not self.path.stat().st_size:
@@ -81,17 +131,35 @@ class RolloutLog:
         ):
             return log.rfind(text) >= 0
 
-    def _append(self, kind: str, record: Mapping[str, Any]) -> None:
+    def _append(self, kind: str, record: Mapping[str, Any], sync: bool = True) -> None:
         stamp = datetime.now(timezone.utc).isoformat(timespec="milliseconds")
         fields = {"version": VERSION, "kind": kind, "time": stamp, **record}
-        line = json.dumps({key: _plain(value) for key, value in fields.items()}).encode() + b"\n"
+        body = json.dumps(_plain(fields)).encode()[:-1]
+        line = b'%s, "crc": "%s"}\n' % (body, _checksum(body))
         try:
             self.path.parent.mkdir(parents=True, exist_ok=True)
-            with self.path.open("ab", buffering=0) as file:
-                written = file.write(line)
-                if written < len(line):  # a full disk; half a line would spoil the next one too
-                    file.truncate(file.tell() - written)
+            with self.path.open("a+b", buffering=0) as file:
+                fcntl.flock(file, fcntl.LOCK_EX)
+                size = file.seek(0, os.SEEK_END)
+                if size and os.pread(file.fileno(), 1, size - 1) != b"\n":
+                    line = b"\n" + line
+                if file.write(line) < len(line):
+                    file.truncate(size)
                     raise OSError("the disk is full")
-                os.fsync(file.fileno())
+                if sync:
+                    os.fsync(file.fileno())
         except OSError as error:
             raise StorageError(f"Cannot write {self.path}: {error.strerror or error}.") from error
+
+
+def _checksum(text: bytes) -> bytes:
+    return b"%08x" % zlib.crc32(text)
+
+
+def _plain(value: Any) -> Any:
+    """JSON has no NaN or infinity, and a refused α may hold them."""
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    if isinstance(value, dict):
+        return {key: _plain(item) for key, item in value.items()}
+    return str(value) if isinstance(value, float) and not math.isfinite(value) else value

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from primos_ros.arrays import Array
+from primos_ros.learning.pour_goal import Goal
 from primos_ros.model.outcomes.gaussian_process import GaussianProcess, Prediction, Term, linear
 from primos_ros.model.outcomes.outcome_model import outcome_terms
-from primos_ros.tasks.goal import Goal
 
 SCATTER = 0.5  # of the allowed miss: the first guess at how much equal movements differ
 SPILL_SCATTER = 0.3

@@ -12,10 +12,10 @@ import numpy as np
 from primos_ros.errors import InvalidInput
 from primos_ros.learning.backend import Rollout, RolloutBackend, Status
 from primos_ros.learning.checkpoint import Attempt, Candidate, Checkpoint
+from primos_ros.learning.pour_goal import Goal
 from primos_ros.learning.run import LearningRun, Result
 from primos_ros.learning.strategy import Strategy
 from primos_ros.model import PriMo
-from primos_ros.tasks.goal import Goal
 
 MAX_ROLLOUTS = 30
 MAX_REFUSED = 50  # in a row

@@ -9,9 +9,9 @@ from primos_ros.arrays import Array
 from primos_ros.learning.backend import Rollout, Status, reward
 from primos_ros.learning.checkpoint import Attempt, Candidate
 from primos_ros.learning.learners import Learner
+from primos_ros.learning.pour_goal import Goal
 from primos_ros.learning.spaces import SearchSpace
 from primos_ros.learning.stopping import Referee, Verdict
-from primos_ros.tasks.goal import Goal
 
 
 @dataclass(frozen=True, eq=False)

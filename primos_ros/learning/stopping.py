@@ -12,9 +12,9 @@ from scipy.special import stdtr
 
 from primos_ros.learning.belief import Prior
 from primos_ros.learning.checkpoint import Candidate
+from primos_ros.learning.pour_goal import Goal
 from primos_ros.learning.spaces import JOINT_SHIFT
 from primos_ros.model import PriMo
-from primos_ros.tasks.goal import Goal
 
 CONFIDENCE = 0.93
 MIN_POURS = 2

@@ -17,9 +17,9 @@ from primos_ros.learning.learners import (
     OutcomeLearner,
     PoWER,
 )
+from primos_ros.learning.pour_goal import Goal
 from primos_ros.learning.spaces import AlphaAndShifts, Alphas, SampledSpace, SearchSpace, Weights
 from primos_ros.model import PriMo
-from primos_ros.tasks.goal import Goal
 
 SAMPLERS: dict[str, Callable[[Exploration, SampledSpace, int, int], Learner]] = {
     "reps": lambda start, _, batch, seed: REPS(start, batch=batch, seed=seed),

@@ -1,6 +1,9 @@
+import json
 import math
+import random
 import resource
 import shutil
+import warnings
 from pathlib import Path
 
 import pytest
@@ -47,11 +50,52 @@ def test_a_write_that_the_disk_cuts_short_leaves_the_log_readable(log):
     assert [entry["id"] for entry in log.read()] == ["3bef0ca68f18", "", "next"]
 
 
-@pytest.mark.parametrize(
-    ("line", "cause"),
-    [('{"version": 2, "kind": "x", "id": ""}', "newer"), ("{cut", "Line 4 .* damaged")],
-)
-def test_a_newer_or_damaged_log_is_refused_clearly(log, line, cause):
-    log.path.write_text(f"{log.path.read_text()}{line}\n")
-    with pytest.raises(InvalidInput, match=cause):
+def test_a_newer_log_is_refused_clearly(log):
+    log.path.write_text(log.path.read_text() + '{"version": 3, "kind": "x", "id": ""}\n')
+    with pytest.raises(InvalidInput, match="newer"):
         log.read()
+
+
+def test_the_rollout_after_a_torn_line_is_whole(log):
+    log.path.write_text(log.path.read_text() + '{"version": 1, "kind": "rollout", "ti')
+    log.add({"id": "next"})
+    assert json.loads(log.path.read_text().splitlines()[-1])["id"] == "next"
+    with pytest.warns(UserWarning, match="rollouts_v1.jsonl has 1 damaged"):
+        assert [entry["id"] for entry in log.read()] == ["3bef0ca68f18", "", "next"]
+
+
+def test_a_rollout_that_version_1_glued_to_a_torn_line_is_recovered(log):
+    text = log.path.read_text()
+    log.path.write_text(text[:90] + text)
+    with pytest.warns(UserWarning, match="damaged"):
+        assert log.read()[0]["outcomes"] == {"grams": 52, "spilt": 2}
+
+
+def test_a_movement_whose_end_was_never_logged_shows_as_unfinished(tmp_path):
+    log = RolloutLog(str(tmp_path / "log.jsonl"))
+    log.sent({"id": "a", "alpha": [1.0]})
+    log.add({"id": "a", "alpha": [1.0], "result": "OK"})
+    log.sent({"id": "b", "alpha": [2.0]})
+    assert [(each["id"], each["result"]) for each in log.read()] == [
+        ("a", "OK"),
+        ("b", "UNFINISHED"),
+    ]
+
+
+def test_a_cut_or_a_flipped_bit_costs_a_line_and_never_changes_a_number(tmp_path):
+    log = RolloutLog(tmp_path / "log.jsonl")
+    for number in range(4):
+        log.add({"id": str(number), "alpha": [number / 7], "outcomes": {"grams": 50.0 + number}})
+    whole, text = log.read(), log.path.read_bytes()
+    rng = random.Random(0)
+    for _ in range(1000):
+        place, flipped = rng.randrange(len(text)), bytearray(text)
+        flipped[place] ^= 1 << rng.randrange(8)
+        for damaged, least in ((flipped, 3), (text[:place], text[:place].count(b"\n"))):
+            log.path.write_bytes(damaged)
+            with warnings.catch_warnings(record=True) as warned:
+                warnings.simplefilter("always")
+                good = log.read()
+            assert len(good) >= least
+            assert all(rollout in whole for rollout in good)
+            assert len(good) == 4 or len(damaged) < len(text) or "log.jsonl" in str(warned[0])

@@ -8,9 +8,9 @@ from primos_ros.errors import InvalidInput, NotFound
 from primos_ros.learning.backend import Rollout, Status
 from primos_ros.learning.checkpoint import Candidate
 from primos_ros.learning.loop import learn
+from primos_ros.learning.pour_goal import Goal
 from primos_ros.learning.stopping import Referee, Verdict
 from primos_ros.learning.strategy import Strategy
-from primos_ros.tasks.goal import Goal
 
 MODEL = taught_model()
 

@@ -10,7 +10,7 @@ from scipy.special import log_ndtr
 from primos_ros.arrays import Array
 from primos_ros.learning.belief import Belief, Prior
 from primos_ros.learning.learners.base import Learner, finite_vector
-from primos_ros.tasks.goal import Goal
+from primos_ros.learning.pour_goal import Goal
 
 AIM = 0.4  # of the tolerance: the width of the window that a proposal should hit
 SPILL_AIM = 0.5**0.5  # half the limit, as a `Belief` counts spills
