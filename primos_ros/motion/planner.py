@@ -62,6 +62,7 @@ class Planner:
 
     Attributes:
         joint_names: The d planned joints: the robot's names, in the model's order.
+        rows: (d,) their places among the model's joints, as in its weights.
         limits: Theirs, scaled.
         alpha_bounds: Lower and upper, each (c,): ±3, widened to hold every demonstration.
 
@@ -82,6 +83,7 @@ class Planner:
             raise InvalidInput(f"speed_scale must be from 0.01 to 1, not {speed_scale}.")
         self.robot, self.model, self.speed_scale = robot, model, speed_scale
         self.joint_names = robot_names(robot, model, joint_map or {})
+        self.rows = np.arange(len(self.joint_names))
         self.limits = robot.limits(self.joint_names).scaled(speed_scale)
         self.alpha_bounds: tuple[Array, Array] = (
             np.minimum(-ALPHA_LIMIT, model.alphas.min(axis=0) - 0.1),
@@ -125,7 +127,7 @@ class Planner:
             For the names of each such pair its distance in m, which is zero or less on contact.
         """
         within = self._pairs.clearance if within is None else within
-        poses = self._stance(others).body_poses(check_start(positions, self.joint_names)[None])
+        poses = self.stance(others).body_poses(check_start(positions, self.joint_names)[None])
         gaps = self._pairs.gaps(within, poses)
         near: dict[tuple[str, str], float] = {}
         for n in sorted(np.flatnonzero(gaps.widths < within), key=gaps.widths.item):
@@ -158,7 +160,7 @@ class Planner:
         """
         alpha, start = self.model.check_alpha(alpha), check_start(start, self.joint_names)
         offset = None if offset is None else check_offset(offset, self.model)
-        stance = self._stance(others)
+        stance = self.stance(others)
         try:
             movement, slowing = self._movement(alpha, offset, stance, allow_slowing)
         except UnsafeMotion as refusal:
@@ -181,7 +183,7 @@ class Planner:
         room = self.limits.margin
         goal = self.model.movement(alpha).at([0.0]).positions[0]
         goal = goal.clip(self.limits.lower + room, self.limits.upper - room)
-        approach = self._approach(start, goal, self._stance(others), parking=True)
+        approach = self._approach(start, goal, self.stance(others), parking=True)
         return self._plan(approach, [], alpha, 1.0)
 
     def _approach(self, start: Array, goal: Array, stance: Stance, parking: bool) -> Approach:
@@ -237,6 +239,7 @@ class Planner:
             return wanted
         return pulled_back(wanted, self.model.alphas, feasible)
 
-    def _stance(self, others: Mapping[str, float] | None) -> Stance:
+    def stance(self, others: Mapping[str, float] | None = None) -> Stance:
+        """The robot with its remaining joints standing at `others`, or else at home."""
         pose = finite_numbers("A position of the robot's other joints", self.robot.pose(others))
         return Stance(self.robot.kinematics, self._columns, pose)

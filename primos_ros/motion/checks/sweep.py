@@ -54,12 +54,19 @@ class Intervals(NamedTuple):
         times: (K,) their middles.
         poses: (bodies, K, 4, 4) then.
         turns: (K, d) how far each planned joint can be from its position then.
+        spline: The planned joints' curve.
     """
 
     part: str
     times: Array
     poses: Array
     turns: Array
+    spline: Spline
+
+    @property
+    def velocities(self) -> Array:
+        """(K, d) of the planned joints at the middles; computed on each use."""
+        return self.spline(self.times)[1]
 
 
 class Rule(Protocol):
@@ -85,7 +92,7 @@ def prove(spline: Spline, stance: Stance, rules: Sequence[Rule], part: str) -> N
     asked = [np.ones((len(rule), len(times)), dtype=bool) for rule in rules]
     while len(times) <= _MAX_INTERVALS:
         poses = stance.body_poses(spline.positions(times))
-        intervals = Intervals(part, times, poses, speeds[segments] * halves[:, None])
+        intervals = Intervals(part, times, poses, speeds[segments] * halves[:, None], spline)
         asked = [
             rule.unsettled(intervals, mask) if mask.any() else mask
             for rule, mask in zip(rules, asked, strict=True)
