@@ -75,7 +75,7 @@ def rejection(goal: TrajectoryGoal, joint_names: Sequence[str], now: float) -> s
     return None
 
 
-def _tolerances(goal: TrajectoryGoal, joint_names: Sequence[str]) -> tuple[Array, Array, float]:
+def tolerances(goal: TrajectoryGoal, joint_names: Sequence[str]) -> tuple[Array, Array, float]:
     """Path and goal position bounds, and the goal time; infinite where unchecked."""
     tables = (goal.path_tolerance, goal.goal_tolerance)
     given = [value for table in tables for values in table.values() for value in values]
@@ -89,7 +89,12 @@ def _tolerances(goal: TrajectoryGoal, joint_names: Sequence[str]) -> tuple[Array
 
 
 class Run:
-    """An accepted goal being followed, from the measured state at `now`."""
+    """An accepted goal being followed, from the measured state at `now`.
+
+    Attributes:
+        time: Seconds along the trajectory; negative before its start. Under speed scaling it runs
+            slower than the clock, from the moment that the goal is accepted.
+    """
 
     def __init__(
         self,
@@ -100,7 +105,7 @@ class Run:
         velocities: Array,
     ) -> None:
         self.start = goal.stamp or now
-        self._path_bound, self._goal_bound, self._goal_time = _tolerances(goal, joint_names)
+        self._path_bound, self._goal_bound, self._goal_time = tolerances(goal, joint_names)
         # A name given twice leaves another joint unnamed, and that one stays where it is.
         self._columns = [joint_names.index(name) for name in goal.joint_names]
         self._initial = positions.copy()
@@ -108,7 +113,7 @@ class Run:
             now - self.start, positions[self._columns].tolist(), velocities[self._columns].tolist()
         )
         self._points = [measured, *goal.points]
-        self._next, self._time = 0, measured.time
+        self._next, self.time, self._sampled = 0, measured.time, now
         self._segment: Spline | None = None
         self.positions, self.velocities = positions.copy(), velocities.copy()
 
@@ -119,11 +124,12 @@ class Run:
             return Ending.LEFT_PATH if (error > self._path_bound).any() else None
         if not (error > self._goal_bound).any():
             return Ending.REACHED
-        return Ending.LATE if self._time - self._points[-1].time > self._goal_time else None
+        return Ending.LATE if self.time - self._points[-1].time > self._goal_time else None
 
-    def sample(self, now: float) -> None:
-        """Set the desired `positions` and `velocities`. Time must not run backwards."""
-        time = self._time = now - self.start
+    def sample(self, now: float, scaling: float = 1.0) -> None:
+        """Set the desired `positions` and unscaled `velocities`. Time must not run backwards."""
+        time = self.time = self.time + scaling * (now - self._sampled)
+        self._sampled = now
         reached = self._next
         while self._next < len(self._points) and time >= self._points[self._next].time:
             self._next += 1

@@ -13,13 +13,14 @@ from rcl_interfaces.msg import FloatingPointRange, ParameterDescriptor
 from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.clock import Clock, ClockType
 from rclpy.exceptions import ParameterException
-from rclpy.executors import SingleThreadedExecutor, await_or_execute
+from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
 
 from primos_ros.demos.store.data_dir import Store, default_data_dir
 from primos_ros.errors import InvalidInput, PrimosError
 from primos_ros.nodes.common.inbox import Inbox
+from primos_ros.nodes.common.rclpy_private import await_or_execute
 from primos_ros.nodes.common.status import status_of
 
 Value = TypeVar("Value", bool, int, float, str)

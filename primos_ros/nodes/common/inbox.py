@@ -7,24 +7,18 @@ Taking the queue's content a few times a second costs a fraction of that.
 from collections.abc import Iterator
 from typing import Any
 
-from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.node import Node
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from rclpy.subscription import Subscription
 
-
-class _NeverScheduled(ReentrantCallbackGroup):
-    def can_execute(self, entity: object) -> bool:
-        return False
+from primos_ros.nodes.common.rclpy_private import take_messages, unschedule
 
 
 class Inbox:
     """A subscription that the executor leaves alone."""
 
     def __init__(self, subscription: Subscription) -> None:
-        # Fast DDS wakes a subscription's QoS event handlers for every message too.
-        for entity in (subscription, *subscription.event_handlers):
-            entity.callback_group = _NeverScheduled()
+        unschedule(subscription)
         self.subscription = subscription
 
     @classmethod
@@ -39,10 +33,4 @@ class Inbox:
 
     def drain_with_info(self) -> Iterator[tuple[Any, dict[str, Any]]]:
         """As `drain`, each message with the middleware's record of it."""
-        subscription = self.subscription
-        with subscription.handle:
-            for _ in range(subscription.qos_profile.depth):
-                taken = subscription.handle.take_message(subscription.msg_type, subscription.raw)
-                if taken is None:
-                    return
-                yield taken
+        return take_messages(self.subscription)

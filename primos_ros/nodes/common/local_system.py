@@ -15,6 +15,8 @@ from primos_ros.nodes.client import SERVICES, Client
 from primos_ros.nodes.common.isolation import confine_to_this_computer, reserve_domain
 
 START_SECONDS = 60.0
+# The executor's defaults suit a real robot, and none can be reached from here.
+SIMULATED = {"speed_scale": 1.0, "start_stopped": False, "require_measured_scene": False}
 _PR_SET_PDEATHSIG = 1
 
 
@@ -66,6 +68,8 @@ class LocalSystem:
 
     def start(self, name: str, **parameters: object) -> subprocess.Popen[bytes]:
         """Start recorder, fitter, executor or simulator. Parameters have their ROS types."""
+        if name == "executor":
+            parameters = {**SIMULATED, **parameters}
         if name != "simulator":
             parameters = {"data_dir": str(self.data_dir), **parameters}
         command = [sys.executable, "-m", f"primos_ros.nodes.{name}", *self.ros_arguments]

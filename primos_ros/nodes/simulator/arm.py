@@ -5,44 +5,20 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from control_msgs import msg as control_messages
 from control_msgs.action import FollowJointTrajectory
 from rclpy.action import ActionServer, CancelResponse, GoalResponse
+from rclpy.qos import DurabilityPolicy, QoSProfile
 from rclpy.task import Future
 
 from primos_ros.arrays import Array
 from primos_ros.nodes.common.base import RESULT_SECONDS, PrimosNode
-from primos_ros.nodes.common.messages import floats, seconds, time_message
-from primos_ros.sim.controller import Ending, Point, Run, TrajectoryGoal, rejection
+from primos_ros.nodes.common.messages import duration_message, floats, time_message
+from primos_ros.nodes.simulator.goals import goal_of, result_of
+from primos_ros.sim.controller import Ending, Run, rejection
 from primos_ros.sim.world import World
 
 FEEDBACK_SECONDS = 0.05
-_Result = FollowJointTrajectory.Result
-_ERROR_CODES = {
-    Ending.REACHED: _Result.SUCCESSFUL,
-    Ending.CANCELED: _Result.SUCCESSFUL,
-    Ending.PREEMPTED: _Result.INVALID_GOAL,
-    Ending.DEACTIVATED: _Result.INVALID_GOAL,
-    Ending.LEFT_PATH: _Result.PATH_TOLERANCE_VIOLATED,
-    Ending.LATE: _Result.GOAL_TOLERANCE_VIOLATED,
-}
-
-
-def _goal(message: FollowJointTrajectory.Goal) -> TrajectoryGoal:
-    def table(tolerances: Any) -> dict[str, Sequence[float]]:
-        return {each.name: (each.position, each.velocity, each.acceleration) for each in tolerances}
-
-    points = [
-        Point(seconds(p.time_from_start), p.positions, p.velocities, p.accelerations, p.effort)
-        for p in message.trajectory.points
-    ]
-    return TrajectoryGoal(
-        message.trajectory.joint_names,
-        points,
-        seconds(message.trajectory.header.stamp),
-        table(message.path_tolerance),
-        table(message.goal_tolerance),
-        seconds(message.goal_time_tolerance),
-    )
 
 
 class SimulatedArm:
@@ -51,6 +27,8 @@ class SimulatedArm:
     Attributes:
         active: False rejects goals and aborts the running one, as a deactivated controller does.
         stalled: True keeps the arm where it is, whatever the controller commands.
+        scaling: The speed scaling factor: seconds of a trajectory in each second.
+        sag: (d,) how far, in rad, each joint stands from its command.
     """
 
     def __init__(
@@ -59,6 +37,7 @@ class SimulatedArm:
         self.active, self.stalled = True, False
         self.joint_names = list(joint_names)
         self.columns = np.array([world.joint_names.index(name) for name in joint_names])
+        self.scaling, self.sag = 1.0, np.zeros(len(joint_names))
         self._node, self._world = node, world
         self._run: Run | None = None
         self._handle: Any = None
@@ -76,11 +55,18 @@ class SimulatedArm:
             cancel_callback=lambda handle: CancelResponse.ACCEPT,
             result_timeout=RESULT_SECONDS,
         )
+        if hasattr(control_messages, "SpeedScalingFactor"):  # Humble has none
+            node.create_subscription(
+                control_messages.SpeedScalingFactor,
+                f"{controller}/speed_scaling_input",
+                self._scale,
+                QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL),
+            )
 
     @property
     def moving(self) -> bool:
-        """Whether a goal is being followed."""
-        return self._run is not None and self._world.time >= self._run.start
+        """Whether a goal is being followed, and is not paused."""
+        return self._run is not None and self._run.time >= 0 and self.scaling > 0
 
     def command(self) -> tuple[Array, Array]:
         """The positions and velocities for the end of the world's next step."""
@@ -88,12 +74,12 @@ class SimulatedArm:
         if self._run is not None and (ending := self._run.judge(self._measured())):
             self._end(ending)
         if self._run is not None:
-            self._run.sample(self._world.time + self._world.timestep)
-            self._target, velocities = self._run.positions, self._run.velocities
+            self._run.sample(self._world.time + self._world.timestep, self.scaling)
+            self._target, velocities = self._run.positions, self.scaling * self._run.velocities
         # The controller passes NaN on; hardware that is sent it keeps its last command.
         if self.stalled or not np.isfinite(self._target + velocities).all():
             return self._command, np.zeros(len(self.columns))
-        self._command = self._target
+        self._command = self._target + self.sag
         return self._command, velocities
 
     def monitor(self) -> None:
@@ -118,11 +104,15 @@ class SimulatedArm:
             self._end(Ending.DEACTIVATED)
         self._target = self._command = self._measured()
 
+    def _scale(self, message: Any) -> None:
+        if message.factor >= 0:
+            self.scaling = message.factor
+
     def _measured(self) -> Array:
         return self._world.positions.take(self.columns)
 
     def _judge(self, request: FollowJointTrajectory.Goal) -> GoalResponse:
-        reason = rejection(_goal(request), self.joint_names, self._world.time)
+        reason = rejection(goal_of(request), self.joint_names, self._world.time)
         if self.active and reason is None:
             return GoalResponse.ACCEPT
         self._node.get_logger().warning(f"Goal rejected: {reason or 'the controller is inactive'}.")
@@ -133,7 +123,7 @@ class SimulatedArm:
             self._end(Ending.PREEMPTED)
         world, result = self._world, Future()
         state = self._measured(), world.velocities[self.columns]
-        self._run = Run(_goal(handle.request), self.joint_names, world.time, *state)
+        self._run = Run(goal_of(handle.request), self.joint_names, world.time, *state)
         self._handle, self._result = handle, result
 
         async def conclude(handle: Any) -> Any:
@@ -144,7 +134,7 @@ class SimulatedArm:
                 handle.canceled()
             else:
                 handle.abort()
-            return _Result(error_code=_ERROR_CODES[ending], error_string=ending.value)
+            return result_of(ending)
 
         handle.execute(conclude)
 
@@ -161,6 +151,8 @@ class SimulatedArm:
         measured = self._measured()
         feedback.desired.positions = floats(run.positions)
         feedback.desired.velocities = floats(run.velocities)
+        feedback.desired.time_from_start = duration_message(run.time)
+        feedback.actual.time_from_start = duration_message(self._world.time - run.start)
         feedback.actual.positions = floats(measured)
         feedback.actual.velocities = floats(self._world.velocities[self.columns])
         feedback.error.positions = floats(run.positions - measured)

@@ -5,12 +5,13 @@ import time
 from collections.abc import Sequence
 
 import numpy as np
-from rcl_interfaces.msg import ParameterDescriptor, SetParametersResult
+from rcl_interfaces.msg import FloatingPointRange, ParameterDescriptor, SetParametersResult
 from rclpy.parameter import Parameter
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64
 
+from primos_ros.arrays import Array
 from primos_ros.motion import Robot
 from primos_ros.nodes.common.base import PrimosNode, run_node
 from primos_ros.nodes.common.messages import floats, time_message
@@ -27,7 +28,10 @@ FAULTS = {
     "inactive_arms": "Arms whose controller is deactivated, to rehearse that fault.",
     "stalled_arms": "Arms that ignore their commands, to rehearse that fault.",
     "silent_arms": "Arms that publish no joint states, to rehearse that fault.",
+    "frozen_arms": "Arms whose joint states repeat old values, to rehearse that fault.",
 }
+SCALING = "The controllers' speed scaling factor, as a teach pendant's slider sets it."
+SAG = "How far each of the robot's joints stands from its command in rad, to rehearse a soft arm."
 
 
 class Simulator(PrimosNode):
@@ -62,9 +66,19 @@ class Simulator(PrimosNode):
         self._positions = self._world.positions.copy()
         self._velocities = np.zeros_like(self._positions)
         self._silent: set[str] = set()
+        self._frozen: dict[str, Array] = {}
         self.add_on_set_parameters_callback(self._set_faults)
         for name, description in FAULTS.items():
             self.declare_parameter(name, [""], ParameterDescriptor(description=description))
+        slider = [FloatingPointRange(from_value=0.0, to_value=1.0)]
+        self.declare_parameter(
+            "speed_scaling",
+            1.0,
+            ParameterDescriptor(description=SCALING, floating_point_range=slider),
+        )
+        self.declare_parameter(
+            "sag", [0.0] * len(self._positions), ParameterDescriptor(description=SAG)
+        )
 
         self._clock_publisher = self.create_publisher(Clock, "/clock", 1)
         self._state_publisher = self.create_publisher(JointState, "joint_states", 1000)
@@ -107,10 +121,14 @@ class Simulator(PrimosNode):
         arms = [arm for name, arm in self._arms.items() if name not in self._silent]
         if arms:
             columns = np.concatenate([arm.columns for arm in arms])
+            positions, velocities = world.positions.copy(), world.velocities.copy()
+            for name, frozen in self._frozen.items():
+                positions[self._arms[name].columns] = frozen
+                velocities[self._arms[name].columns] = 0
             state = JointState(
                 name=[name for arm in arms for name in arm.joint_names],
-                position=floats(world.positions[columns]),
-                velocity=floats(world.velocities[columns]),
+                position=floats(positions[columns]),
+                velocity=floats(velocities[columns]),
             )
             state.header.stamp = stamp
             self._state_publisher.publish(state)
@@ -126,8 +144,20 @@ class Simulator(PrimosNode):
         if unknown := set().union(*faults.values()) - set(self._arms):
             reason = f"There is no arm {min(unknown)!r}. Available: {', '.join(self._arms)}."
             return SetParametersResult(successful=False, reason=reason)
+        values = {each.name: each.value for each in parameters}
+        sag = np.array(values.get("sag", self._positions))
+        if sag.shape != self._positions.shape or not np.isfinite(sag).all():
+            reason = f"sag needs {len(self._positions)} numbers, one for each joint."
+            return SetParametersResult(successful=False, reason=reason)
         self._silent = faults.get("silent_arms", self._silent)
+        self._frozen = {
+            name: self._frozen.get(name, self._world.positions[self._arms[name].columns])
+            for name in faults.get("frozen_arms", self._frozen)
+        }
         for name, arm in self._arms.items():
+            arm.scaling = values.get("speed_scaling", arm.scaling)
+            if "sag" in values:
+                arm.sag = sag[arm.columns]
             if "inactive_arms" in faults:
                 arm.active = name not in faults["inactive_arms"]
             if "stalled_arms" in faults:
