@@ -6,7 +6,7 @@ from pathlib import Path
 from primos_ros.cli.output import Output
 from primos_ros.cli.recordings import add_recording_arguments, load_recordings
 from primos_ros.demos.numpy_files import is_model
-from primos_ros.errors import InvalidInput
+from primos_ros.files import guard_output
 from primos_ros.model import PriMo
 from primos_ros.model.summary import summary_text
 
@@ -15,6 +15,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Declare the options."""
     add_recording_arguments(parser)
     parser.add_argument("-o", "--output", type=Path, required=True, metavar="MODEL")
+    parser.add_argument("--overwrite", action="store_true", help="replace a file that is no model")
     parser.add_argument(
         "--components", type=int, metavar="N", help="length of α (default: chosen from the data)"
     )
@@ -29,8 +30,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> Output:
     """Fit and save. A model can be fitted again, but a recording cannot be had back."""
     output = arguments.output
-    if output.is_file() and output.stat().st_size and not is_model(output):
-        raise InvalidInput(f"{output} exists and is no model. Choose another name, or delete it.")
+    guard_output(
+        output,
+        "fit",
+        kind="model",
+        overwrite=arguments.overwrite,
+        is_own=is_model,
+        inputs=dict.fromkeys(arguments.paths, "recording"),
+    )
     model = PriMo.fit(
         load_recordings(arguments),
         arguments.components,

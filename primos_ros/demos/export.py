@@ -4,7 +4,7 @@ import csv
 import io
 import os
 import shutil
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -12,29 +12,40 @@ from typing import Any
 import numpy as np
 
 from primos_ros.arrays import Array
+from primos_ros.demos.decoded import EXPONENT, is_decoded
 from primos_ros.demos.demonstration import Demonstration
 from primos_ros.demos.loading.discovery import BAGS
 from primos_ros.demos.loading.readers.bags import JOINT_STATE, typestore
 from primos_ros.demos.store.demonstration_files import naming
 from primos_ros.demos.trajectory import Trajectory
 from primos_ros.errors import AlreadyExists, InvalidInput
-from primos_ros.files import atomic_write
+from primos_ros.files import atomic_write, guard_output, signature
 
 FORMATS = {"csv": ".csv", "ros2": "", "mcap": ".mcap", "db3": ".db3", "ros1": ".bag"}
 TOPIC = "/joint_states"
 FIRST_STAMP = 1.0  # ROS reads a stamp of zero as none
 
 
-def write_trajectory(trajectory: Trajectory, path: str | os.PathLike[str]) -> None:
+def write_trajectory(
+    trajectory: Trajectory,
+    path: str | os.PathLike[str],
+    *,
+    overwrite: bool = False,
+    inputs: Mapping[Path, str] | None = None,
+) -> None:
     """Write one movement as .csv, .bag, .mcap or .db3; without a suffix, as a ROS 2 bag's folder.
 
-    A file is replaced; a folder never is.
+    It replaces an earlier movement, any other file only with `overwrite`, and never a folder
+    or one of `inputs` (see `guard_output`).
 
     Raises:
-        InvalidInput: The suffix is unknown, the folder exists, or the trajectory is a batch.
+        InvalidInput: The suffix is unknown, the name is taken, or the trajectory is a batch.
     """
     if trajectory.positions.ndim != 2:
         raise InvalidInput("A file holds one movement, not a batch.")
+    guard_output(
+        path, "decode", kind="movement", overwrite=overwrite, is_own=is_decoded, inputs=inputs
+    )
     series = {
         "": trajectory.positions,
         "_velocity": trajectory.velocities,
@@ -93,7 +104,10 @@ def _write(
     suffix = path.suffix.lower() if suffix is None else suffix
     if suffix == ".csv":
         header = ["time", *(joint + ending for ending in series for joint in joints)]
-        _write_csv(path, header, np.column_stack([times, *series.values()]).tolist(), overwrite)
+        rows = np.column_stack([times, *series.values()]).tolist()
+        if len(series) > 1:
+            rows[0][0] = np.format_float_positional(times[0], trim="0") + EXPONENT
+        _write_csv(path, header, rows, overwrite)
         return
     if suffix not in ("", *BAGS):
         raise InvalidInput(
@@ -143,7 +157,11 @@ def _write_bag(
     header, time = store.types["std_msgs/msg/Header"], store.types["builtin_interfaces/msg/Time"]
     velocities = series.get("_velocity", np.empty((len(times), 0)))
     with writer:
-        connection = writer.add_connection(TOPIC, JOINT_STATE, typestore=store)
+        author = signature("decode") if len(series) > 1 else None
+        if author and not ros1:
+            writer.set_custom_data("author", author)
+        caller = {"callerid": author} if ros1 else {}
+        connection = writer.add_connection(TOPIC, JOINT_STATE, typestore=store, **caller)
         for row, seconds in enumerate(times - times[0] + FIRST_STAMP):
             nanoseconds = round(seconds * 1e9)
             stamp = time(*divmod(nanoseconds, 10**9))

@@ -59,6 +59,22 @@ def test_a_decoded_movement_loads_back(suffix, truth, tmp_path, read, assert_is_
         write_trajectory(trajectory, tmp_path / "move.xlsx")
 
 
+@pytest.mark.parametrize("kind", [kind for kind in FORMATS if kind != "lerobot"])
+def test_a_decoded_movement_neither_replaces_a_recording_nor_becomes_one(
+    kind, truth, tmp_path, read
+):
+    demo = Demonstration(truth.times, truth.positions, truth.joints, name="pour")
+    (recording,) = write_demonstrations([demo], tmp_path, kind)
+    movement = Trajectory(truth.times, *[truth.positions] * 3, truth.joints)
+    with pytest.raises(InvalidInput, match=r"is no movement that|is a folder"):
+        write_trajectory(movement, recording)
+    for _ in range(2 if FORMATS[kind] else 1):
+        write_trajectory(movement, tmp_path / f"move{FORMATS[kind]}")
+    for given in (tmp_path, sorted(tmp_path.iterdir())):
+        assert [demo.name for demo in read(given)] == ["pour"]
+        assert "decoded movement" in read.notes
+
+
 def test_names_stay_text_in_a_spreadsheet(truth, tmp_path, read):
     demo = Demonstration(truth.times, truth.positions, ["=a", "+b", "c,d"], {"@g": -1}, "=run")
     movement, outcomes = write_demonstrations([demo], tmp_path)

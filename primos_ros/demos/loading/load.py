@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+from primos_ros.demos.decoded import is_decoded
 from primos_ros.demos.demonstration import Demonstration
 from primos_ros.demos.loading import discovery
 from primos_ros.demos.loading.options import ReadOptions, option
@@ -73,11 +74,11 @@ def load_demonstrations(
     table = None if outcomes is None or isinstance(outcomes, Mapping) else Path(outcomes)
     notes = Notes()
     found: list[tuple[Path, Demonstration]] = []
-    for path in given:
-        read = _read_path(path, table, options, notes)
+    for path, files in _without_decoded([(p, _files_in(p, table, notes)) for p in given], notes):
+        folder = discovery.is_folder_of_recordings(path)
+        read = list(read_files(files, options, notes, from_folder=folder))
         if split:
             read = [(file, take) for file, demo in read for take in split_takes(demo)]
-        folder = discovery.is_folder_of_recordings(path)
         if read and outcomes is None and folder and (own := discovery.outcomes_of(path)):
             notes.add([f"Outcomes were read from {own}."])
             labelled = _labelled([demo for _, demo in read], own, notes)
@@ -97,9 +98,7 @@ def load_demonstrations(
     return demos
 
 
-def _read_path(
-    path: Path, table: Path | None, options: ReadOptions, notes: Notes
-) -> list[tuple[Path, Demonstration]]:
+def _files_in(path: Path, table: Path | None, notes: Notes) -> list[Path]:
     with naming(path):
         if not path.exists():
             raise NotFound("There is no such file or folder.")
@@ -107,8 +106,20 @@ def _read_path(
         skipped: list[str] = []
         files = discovery.recordings_in(path, skipped) if folder else [path]
     notes.add(skipped)
-    files = [file for file in files if not (table and file.resolve() == table.resolve())]
-    return list(read_files(files, options, notes, from_folder=folder))
+    return [file for file in files if not (table and file.resolve() == table.resolve())]
+
+
+def _without_decoded(
+    given: list[tuple[Path, list[Path]]], notes: Notes
+) -> list[tuple[Path, list[Path]]]:
+    """Leave out the movements that `primos decode` put among the recordings."""
+    files = [file for _, files in given for file in files]
+    decoded = [file for file in files if len(files) > 1 and is_decoded(file)]
+    if len(decoded) == len(files):
+        return given
+    for file in decoded:
+        notes.add(["Not read: it is a decoded movement, not a demonstration."], file.name)
+    return [(path, [file for file in files if file not in decoded]) for path, files in given]
 
 
 def _named_apart(found: list[tuple[Path, Demonstration]]) -> list[Demonstration]:
