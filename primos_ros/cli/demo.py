@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from rich.console import Console
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
+from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 
 from primos_ros.cli.demo_without_ros import InProcessLab
 from primos_ros.cli.output import Output
@@ -19,8 +19,9 @@ from primos_ros.learning.loop import learn
 from primos_ros.model import PriMo
 from primos_ros.model.summary import summary_text
 from primos_ros.motion import Robot
+from primos_ros.motion.robot.matching import robot_with
+from primos_ros.nodes.common.isolation import confine_to_this_computer
 from primos_ros.optional import needs_ros
-from primos_ros.sim.execution import robot_with
 from primos_ros.studies.demo_plot import plot_demo
 
 if TYPE_CHECKING:
@@ -67,7 +68,7 @@ def run(arguments: argparse.Namespace) -> Output:
     columns = (
         TextColumn("{task.description}"),
         BarColumn(),
-        MofNCompleteColumn(),
+        TextColumn("{task.completed:.0f}/{task.total}"),
         TimeElapsedColumn(),
     )
     console = Console(stderr=True, markup=False, highlight=False)
@@ -115,13 +116,14 @@ def run(arguments: argparse.Namespace) -> Output:
 def _lab(robot: Robot, robot_name: str, folder: Path) -> "InProcessLab | NodeLab":
     if os.environ.get("PRIMOS_WITHOUT_ROS"):
         return InProcessLab(robot, folder)
+    confine_to_this_computer()  # before rclpy is imported, which binds the middleware
     with needs_ros("The demo"):
         from primos_ros.nodes.demo.lab import NodeLab
     return NodeLab(robot, robot_name, folder)
 
 
 def _learn(lab: "InProcessLab | NodeLab", model: PriMo, progress: Progress) -> dict[str, Any]:
-    task = progress.add_task(f"Learn {TARGET:g} g", total=None)
+    task = progress.add_task(f"Learn {TARGET:g} g", total=MAX_ROLLOUTS)
     result = learn(
         lab.backend(model),
         {"grams": TARGET},

@@ -11,9 +11,10 @@ from primos_ros.demos.store.data_dir import Store
 from primos_ros.learning.backend import RolloutBackend
 from primos_ros.learning.backend_sim import SimBackend
 from primos_ros.model import PriMo
-from primos_ros.motion import Planner, Robot
-from primos_ros.sim.execution import simulate
+from primos_ros.motion import Robot
+from primos_ros.pouring import Pouring
 from primos_ros.sim.teacher import teach
+from primos_ros.tasks import Request
 
 DATASET = "pours"
 
@@ -42,19 +43,19 @@ class InProcessLab:
     def fit(self) -> tuple[list[Demonstration], PriMo]:
         """Fit what was stored."""
         demos = self._store.load(DATASET)
-        self._planner = Planner(self._robot, PriMo.fit(demos))
-        self._planner.model.save(self._store.model_path(DATASET))
-        return demos, self._planner.model
+        self._backend = SimBackend(PriMo.fit(demos), self._robot, task=Pouring())
+        self._backend.model.save(self._store.model_path(DATASET))
+        return demos, self._backend.model
 
     def encode(self, demo: Demonstration) -> ArrayLike:
         """The α of a demonstration."""
-        return self._planner.model.encode(demo)
+        return self._backend.model.encode(demo)
 
     def execute(
         self, alpha: ArrayLike = (), target: Mapping[str, float] | None = None
     ) -> dict[str, Any]:
-        """Perform one movement from the home pose."""
-        return simulate(self._planner, alpha, target=target)
+        """Perform one movement from the model's start."""
+        return self._backend.execute(Request(alpha, target or {})).checked().reply()
 
     def backend(self, model: PriMo) -> RolloutBackend:
         """Rollouts for a learner."""

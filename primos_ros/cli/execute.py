@@ -1,16 +1,19 @@
 """`primos execute`: one movement, by the running executor or in the embedded simulator."""
 
 import argparse
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from primos_ros.cli.outcomes import parse_outcomes
 from primos_ros.cli.output import Output
 from primos_ros.errors import InvalidInput
+from primos_ros.execution import Rollout
 from primos_ros.model import PriMo
 from primos_ros.optional import needs_ros
+from primos_ros.pouring import Pouring
+from primos_ros.tasks import Request
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -43,12 +46,20 @@ def run(arguments: argparse.Namespace) -> Output:
     model = PriMo.load(arguments.model) if arguments.model else None
     if arguments.robot and not arguments.sim:
         raise InvalidInput("--robot goes with --sim. A running executor has its own robot.")
+    request = Request(
+        arguments.alpha or (),
+        target,
+        offset=arguments.offset,
+        nearest=arguments.nearest,
+        allow_slowing=arguments.allow_slowing,
+    )
     if not arguments.sim:
-        data = _ask_executor(arguments, model, target)
+        rollout = _ask_executor(arguments, model, request)
     elif model is None:
         raise InvalidInput("--sim needs --model FILE.")
     else:
-        data = _simulate(arguments, model, target)
+        rollout = _simulate(arguments, model, request)
+    data = rollout.checked().reply()
     lines = [
         data["message"],
         f"α = {np.round(data['alpha'], 3).tolist()}: {data['duration']:.1f} s, of which "
@@ -64,40 +75,22 @@ def run(arguments: argparse.Namespace) -> Output:
     return Output(data, "\n".join(lines))
 
 
-def _ask_executor(
-    arguments: argparse.Namespace, model: PriMo | None, target: dict[str, float]
-) -> dict[str, Any]:
+def _ask_executor(arguments: argparse.Namespace, model: PriMo | None, request: Request) -> Rollout:
     with needs_ros("Without --sim, `primos execute`"):
         from primos_ros.nodes.client import Client
-        from primos_ros.nodes.common.messages import rollout_fields
 
     with Client(arguments.namespace) as client:
         described = client.call("executor/describe", timeout=10)
         client.model_id = model.id if model else described.model_id
-        alpha = np.zeros(len(described.alpha_lower)) if arguments.mean else arguments.alpha or ()
-        reply = (client.plan if arguments.dry_run else client.execute)(
-            alpha,
-            target=target,
-            offset=arguments.offset,
-            nearest=arguments.nearest,
-            allow_slowing=arguments.allow_slowing,
-        )
-    return {"message": reply.status.message, **rollout_fields(reply.rollout)}
+        if arguments.mean:
+            request = replace(request, alpha=np.zeros(len(described.alpha_lower)))
+        return client.perform(request, dry_run=arguments.dry_run)
 
 
-def _simulate(
-    arguments: argparse.Namespace, model: PriMo, target: dict[str, float]
-) -> dict[str, Any]:
-    from primos_ros.motion import Planner, Robot
-    from primos_ros.sim.execution import robot_with, simulate
+def _simulate(arguments: argparse.Namespace, model: PriMo, request: Request) -> Rollout:
+    from primos_ros.learning.backend_sim import SimBackend
 
-    robot = Robot.load(arguments.robot) if arguments.robot else robot_with(model.joint_names)
-    return simulate(
-        Planner(robot, model),
-        arguments.alpha or np.zeros(model.n_components),
-        target=target,
-        offset=arguments.offset,
-        nearest=arguments.nearest,
-        allow_slowing=arguments.allow_slowing,
-        dry_run=arguments.dry_run,
-    )
+    backend = SimBackend(model, arguments.robot, task=Pouring())
+    if arguments.mean:
+        request = replace(request, alpha=np.zeros(model.n_components))
+    return backend.plan(request)[0] if arguments.dry_run else backend.execute(request)

@@ -1,6 +1,5 @@
 """One recorded movement and what came of it."""
 
-import math
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 
@@ -8,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from primos_ros.arrays import Array
+from primos_ros.demos.outcomes import checked_outcomes
 from primos_ros.errors import InvalidInput, NotFound
 
 
@@ -19,6 +19,7 @@ class Demonstration:
         positions: (T, d) in rad.
         joint_names: The d columns.
         outcomes: What was measured afterwards, such as {"grams": 54}. Missing ones are absent.
+        context: What was known beforehand, such as {"target_height": 0.3}.
         name: How messages and reports refer to it.
 
     Raises:
@@ -32,6 +33,7 @@ class Demonstration:
         joint_names: Iterable[str],
         outcomes: Mapping[str, float] | None = None,
         name: str = "",
+        context: Mapping[str, float] | None = None,
     ) -> None:
         self.name = name
         try:
@@ -39,6 +41,7 @@ class Demonstration:
             self.positions = _frozen(positions)
             self.joint_names = tuple(map(str, joint_names))
             self.outcomes = checked_outcomes(outcomes or {})
+            self.context = checked_outcomes(context or {})
             self._check_shapes()
             self._check_values()
         except (InvalidInput, TypeError, ValueError) as error:
@@ -61,12 +64,16 @@ class Demonstration:
             if joint not in self.joint_names:
                 raise NotFound.among(f"joint in {self.name!r}", joint, self.joint_names)
         positions = self.positions[:, [self.joint_names.index(joint) for joint in joint_names]]
-        return Demonstration(self.times, positions, joint_names, self.outcomes, self.name)
+        return Demonstration(
+            self.times, positions, joint_names, self.outcomes, self.name, self.context
+        )
 
     def with_outcomes(self, outcomes: Mapping[str, float]) -> "Demonstration":
         """The same movement with these outcomes added or replaced."""
         merged = {**self.outcomes, **outcomes}
-        return Demonstration(self.times, self.positions, self.joint_names, merged, self.name)
+        return Demonstration(
+            self.times, self.positions, self.joint_names, merged, self.name, self.context
+        )
 
     def __repr__(self) -> str:
         samples, joints = self.positions.shape
@@ -99,19 +106,6 @@ class Demonstration:
             raise InvalidInput(f"time runs backwards at sample {backwards.argmax() + 1}.")
         if self.duration == 0:
             raise InvalidInput("all samples have the same time.")
-
-
-def checked_outcomes(outcomes: Mapping[str, float]) -> dict[str, float]:
-    """A copy with plain floats, without those that are missing (None or NaN).
-
-    Raises:
-        InvalidInput: An outcome has no name or is infinite.
-    """
-    values = {str(name): float(value) for name, value in outcomes.items() if value is not None}
-    for name, value in values.items():
-        if not name.strip() or math.isinf(value):
-            raise InvalidInput(f"An outcome needs a name and a finite value, not {name!r}={value}.")
-    return {name: value for name, value in values.items() if not math.isnan(value)}
 
 
 def _frozen(values: ArrayLike) -> Array:

@@ -3,72 +3,27 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
-from enum import Enum
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from primos_ros.arrays import Array
+from primos_ros.execution import Rollout as Rollout
+from primos_ros.execution import Status as Status
+from primos_ros.tasks import Request, Task
 
 if TYPE_CHECKING:
     from primos_ros.model import PriMo
 
 
-class Status(str, Enum):
-    """How a rollout ended."""
-
-    DONE = "done"
-    REFUSED = "refused"  # nothing moved, and the cup is still full
-    INTERRUPTED = "interrupted"  # the movement began but did not end: it teaches nothing
-
-
-@dataclass(frozen=True, eq=False)
-class Rollout:
-    """One attempt at a movement.
-
-    Attributes:
-        status: How it ended.
-        alpha: (c,) as executed, which is the nearest feasible α if the one asked for was not.
-        offset: (d·f,) weights added to α's, if any.
-        outcomes: Such as "grams" and "spilt". What nobody measured is absent, never 0.
-        reason: Why it was refused, projected or interrupted.
-        slowing: The factor by which the movement was slowed to keep within limits.
-        duration: Seconds of the robot's time, approach included.
-        id: The executor's name for it; empty in process.
-    """
-
-    status: Status
-    alpha: Array
-    offset: Array | None = None
-    outcomes: dict[str, float] = field(default_factory=dict)
-    reason: str = ""
-    slowing: float = 1.0
-    duration: float = 0.0
-    id: str = ""
-
-    def to_dict(self) -> dict[str, Any]:
-        """The same fields, ready for JSON."""
-        return {
-            **vars(self),
-            "status": self.status.value,
-            "alpha": self.alpha.tolist(),
-            "offset": None if self.offset is None else self.offset.tolist(),
-            "outcomes": dict(self.outcomes),
-        }
-
-
-def flat(offset: ArrayLike | None) -> Array | None:
-    """A (d·f,) copy of an offset."""
-    return None if offset is None else np.array(offset, dtype=float).ravel()
-
-
-def projection(asked: Array, executed: Array) -> str:
-    """A rollout's reason if α was replaced; else empty."""
-    if np.array_equal(asked, executed):
-        return ""
-    return "The α asked for is not feasible, so the nearest feasible one was executed."
+def as_asked(rollout: Rollout, request: Request) -> Rollout:
+    """The rollout with the request's offset and, if it was refused, with the request's α."""
+    if rollout.status is Status.REFUSED:
+        rollout.alpha = np.array(request.alpha, dtype=float)
+    if request.offset is not None:
+        rollout.offset = np.array(request.offset, dtype=float).ravel()
+    return rollout
 
 
 def reward(outcomes: Mapping[str, float], target: Mapping[str, float]) -> float:
@@ -81,11 +36,19 @@ def reward(outcomes: Mapping[str, float], target: Mapping[str, float]) -> float:
 
 
 class RolloutBackend(Protocol):
-    """Runs episodes: `reset` makes the cup ready, `run` pours and weighs."""
+    """Runs episodes: `reset` makes the task ready, `run` moves and measures."""
 
     @property
     def model(self) -> PriMo:
         """The model that gives α its meaning."""
+
+    @property
+    def task(self) -> Task:
+        """What is measured, and what counts as a goal."""
+
+    @property
+    def context(self) -> dict[str, float]:
+        """What the last `reset` made known."""
 
     @property
     def alpha_bounds(self) -> tuple[Array, Array]:
@@ -96,10 +59,10 @@ class RolloutBackend(Protocol):
         """(2,) x and y in m."""
 
     def reset(self, seed: int | None = None) -> None:
-        """Park the arm and refill the cup. In simulation, `seed` chooses the packing."""
+        """Park the arm and reset the task. In simulation, `seed` decides what is drawn."""
 
     def run(self, alpha: ArrayLike, offset: ArrayLike | None = None) -> Rollout:
-        """Plan, move and weigh, after a `reset` if the cup has been used.
+        """Plan, move and measure, after a `reset` if the arm has moved since the last one.
 
         Raises:
             InvalidInput: α has the wrong length or is not finite.

@@ -4,119 +4,137 @@ import copy
 import os
 from collections.abc import Sequence
 from concurrent.futures import Executor
+from dataclasses import replace
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from primos_ros.arrays import Array
 from primos_ros.errors import InvalidInput, UnsafeMotion
-from primos_ros.learning.backend import Rollout, Status, flat, projection
+from primos_ros.execution import Performer, Rollout, Status, completed
+from primos_ros.learning.backend import as_asked
 from primos_ros.model import PriMo
-from primos_ros.motion import Planner, Robot
-from primos_ros.pouring.scale import SETTLE_SECONDS, Scale
-from primos_ros.sim.props import PEARL_FRICTION, cup_and_bowl, with_bowl_moved
-from primos_ros.sim.world import World
+from primos_ros.motion import Plan, Robot
+from primos_ros.motion.robot.matching import robot_with
+from primos_ros.pouring import Pouring
+from primos_ros.sim.props import cup_and_bowl, with_bowl_moved
+from primos_ros.sim.rig import SimRig
+from primos_ros.tasks import Request, Task, TaskFile
 
-_READING_SECONDS = SETTLE_SECONDS / 4
-_MAX_READINGS = 40
+if TYPE_CHECKING:
+    from primos_ros.sim.world import World
 
 
 class SimBackend:
-    """Plans each movement as the executor would, and pours with it in a World.
+    """Performs each movement as the executor would, in a World, from the model's start.
 
     A copy, or a pickled one, has a world of its own and starts afresh.
 
     Args:
         model: Or the path of its file.
-        robot: Or what `Robot.load` takes.
+        robot: Or what `Robot.load` takes. By default the built-in one with the model's joints.
+        task: Or the path of a task file. By default pouring.
         seed: Starts the series of packings.
-        bowl_offset: (2,) how far the bowl has moved since teaching, in m. The planner knows.
-        nearest: Whether an infeasible α is replaced by a feasible one nearby, or else refused.
+        bowl_offset: How far the bowl has moved since teaching, in m. The planner knows.
+        nearest: Whether `run` replaces an infeasible α by a feasible one nearby, or refuses it.
+        simulation: Further arguments of `World`, such as `pearl_friction`.
+
+    Attributes:
+        context: What the last `reset` made known.
 
     Raises:
-        InvalidInput: The robot has no cup or bowl, or lacks the model's joints.
+        InvalidInput: The robot lacks the model's joints or, with no `task`, a cup or a bowl.
     """
 
     def __init__(
         self,
         model: PriMo | str | os.PathLike[str],
-        robot: Robot | str | os.PathLike[str] = "darias",
+        robot: Robot | str | os.PathLike[str] | None = None,
         *,
+        task: Task | str | os.PathLike[str] | None = None,
         seed: int = 0,
         bowl_offset: ArrayLike = (0, 0),
-        pearl_friction: float = PEARL_FRICTION,
         nearest: bool = True,
+        **simulation: Any,
     ) -> None:
         self.model = model if isinstance(model, PriMo) else PriMo.load(model)
-        robot = with_bowl_moved(
-            robot if isinstance(robot, Robot) else Robot.load(robot), bowl_offset
-        )
-        self.bowl_position: Array = cup_and_bowl(robot)[1].position[:2]
-        self.planner = Planner(robot, self.model)
+        self.task = task if isinstance(task, Task) else TaskFile(task) if task else Pouring()
+        if not isinstance(robot, Robot):
+            robot = Robot.load(robot) if robot else robot_with(self.model.joint_names)
+        if task is None:
+            cup_and_bowl(robot)
+        scene = with_bowl_moved(robot, bowl_offset).scene
+        self.planner = self.task.planner(robot, self.model).with_scene(scene)
         self.alpha_bounds = self.planner.alpha_bounds
-        self._seed, self._friction, self._nearest = seed, pearl_friction, nearest
-        self._columns = [robot.joint_names.index(name) for name in self.planner.joint_names]
-        self._parked = robot.home.copy()
-        parking = self.planner.plan_park(robot.home[self._columns])
-        self._parked[self._columns] = parking.trajectory.positions[-1]
-        self._full = False
+        self.context: dict[str, float] = {}
+        self._simulation, self._nearest = {"seed": seed, **simulation}, nearest
+        self._ready = False
+
+    @property
+    def bowl_position(self) -> Array:
+        """(2,) x and y in m; zeros without a bowl."""
+        bowl = self.planner.robot.scene.bowl
+        return np.zeros(2) if bowl is None else bowl.position[:2]
+
+    @property
+    def world(self) -> "World":
+        """The simulation, to which a viewer or a film can be attached."""
+        return self._rig.world
 
     @cached_property
-    def world(self) -> World:
-        """The simulation, to which a viewer or a film can be attached."""
-        return World(self.planner.robot, seed=self._seed, pearl_friction=self._friction)
+    def _rig(self) -> SimRig:
+        robot, planner = self.planner.robot, self.planner
+        room, start = planner.limits.margin, self.model.movement(np.zeros(self.model.n_components))
+        parked = (
+            start.at([0.0])
+            .positions[0]
+            .clip(planner.limits.lower + room, planner.limits.upper - room)
+        )
+        return SimRig(
+            robot, robot.pose(dict(zip(planner.joint_names, parked, strict=True))), self._world
+        )
+
+    def _world(self) -> "World":
+        from primos_ros.sim.world import World  # MuJoCo, which a dry run does without
+
+        return World(self.planner.robot, **self._simulation)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {key: value for key, value in vars(self).items() if key != "world"} | {
-            "_full": False
-        }
+        state = {key: value for key, value in vars(self).items() if key != "_rig"}
+        return state | {"_ready": False, "task": copy.deepcopy(self.task)}
 
     def reset(self, seed: int | None = None) -> None:
-        """Put the arm where the mean movement starts, and refill the cup with this packing."""
-        self.world.reset(seed, self._parked)
-        self._full = True
+        """Put the arm where the mean movement starts, and reset the task with this seed."""
+        self._rig.reset(seed)
+        self.context = self.task.reset(seed)
+        self._ready = True
+
+    def plan(self, request: Request) -> tuple[Rollout, Plan]:
+        """Check a request without moving. Raises what `execute` would put into the rollout."""
+        return completed(Performer(self.task, self._rig).plan(self.planner, request))
+
+    def execute(self, request: Request) -> Rollout:
+        """Perform any request, after a `reset` if the arm has moved since the last one."""
+        if not self._ready:
+            self.reset()
+        request = replace(request, context={**self.context, **request.context})
+        rollout = completed(Performer(self.task, self._rig).execute(self.planner, request))
+        self._ready = rollout.status is Status.REFUSED
+        return rollout
 
     def run(self, alpha: ArrayLike, offset: ArrayLike | None = None) -> Rollout:
-        """Plan, pour and weigh. The outcomes are "grams" and "spilt".
+        """Plan, move and measure. Pouring's outcomes are "grams" and "spilt".
 
         Raises:
             InvalidInput: α or the offset has the wrong length or is not finite.
         """
-        alpha, start = self.model.check_alpha(alpha), self._parked[self._columns]
-        try:
-            plan = self.planner.plan(alpha, start, offset=offset, nearest=self._nearest)
-        except UnsafeMotion as refusal:
-            return Rollout(Status.REFUSED, alpha, flat(offset), reason=str(refusal))
-        if not self._full:
-            self.reset()
-        self._full = False
-        world, scale = self.world, Scale()
-        scale.tare(self._settle(scale))
-        world.follow(plan.trajectory)
-        grams = scale.poured(self._settle(scale))
-        return Rollout(
-            Status.DONE,
-            plan.alpha,
-            flat(offset),
-            {"spilt": world.spilt_grams} | ({} if grams is None else {"grams": grams}),
-            projection(alpha, plan.alpha),
-            plan.movement_slowing,
-            float(plan.trajectory.times[-1]),
-        )
+        request = Request(self.model.check_alpha(alpha), offset=offset, nearest=self._nearest)
+        return as_asked(self.execute(request).checked(UnsafeMotion), request)
 
     def close(self) -> None:
         """Nothing is held open."""
-
-    def _settle(self, scale: Scale) -> float:
-        """Read the scale until it is steady, for a bounded time. Returns when the reading began."""
-        world, began = self.world, self.world.time
-        for _ in range(_MAX_READINGS):
-            world.wait(_READING_SECONDS)
-            scale.add(world.time, world.scale_grams or 0.0)
-            if scale.settled(began) is not None:
-                break
-        return began
 
 
 def run_parallel(

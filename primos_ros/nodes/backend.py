@@ -5,20 +5,21 @@ park ─► hold ─► refill ─► confirm ─► tare ─► approach ─►
 
 import os
 from collections.abc import Sequence
-from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import ArrayLike
-from rcl_interfaces.srv import GetParameters
 
 from primos_ros.arrays import Array
 from primos_ros.errors import Canceled, ModelMismatch, NotReady, Stopped, UnsafeMotion
-from primos_ros.learning.backend import Rollout, Status, flat, projection
+from primos_ros.execution import Rollout, Status
+from primos_ros.learning.backend import as_asked
 from primos_ros.model import PriMo
 from primos_ros.nodes.client import Client
-from primos_ros.nodes.common.messages import outcome_messages, outcomes_by_name
+from primos_ros.nodes.common.messages import outcome_messages
 from primos_ros.nodes.common.operator import Operator, TerminalOperator
-from primos_ros.nodes.common.status import raise_for
+from primos_ros.pouring import Pouring
+from primos_ros.tasks import Request, Task
 
 ANSWER_SECONDS = 10.0
 
@@ -50,11 +51,15 @@ class RosBackend:
         client: Client,
         *,
         operator: Operator | None = None,
-        outcomes: Sequence[str] = ("grams",),
+        task: Task | None = None,
+        outcomes: Sequence[str] | None = None,
         nearest: bool = True,
     ) -> None:
         self.model = model if isinstance(model, PriMo) else PriMo.load(model)
-        self._client, self._needed, self._nearest = client, outcomes, nearest
+        self.task = task or Pouring()
+        self.context: dict[str, float] = {}
+        self._client, self._nearest = client, nearest
+        self._needed = self.task.outcomes if outcomes is None else outcomes
         described = client.call("executor/describe", timeout=ANSWER_SECONDS)
         if not described.model_id:
             raise NotReady(described.status.message)
@@ -66,7 +71,7 @@ class RosBackend:
         self.alpha_bounds = np.array(described.alpha_lower), np.array(described.alpha_upper)
         self.bowl_position: Array = np.array(described.bowl_position[:2] or (0.0, 0.0))
         self.simulated = _on_simulated_time(client)
-        self.operator = operator or (None if self.simulated else TerminalOperator())
+        self.operator = operator or (None if self.simulated else TerminalOperator(self.task))
         self._full = self._holding = False
 
     def reset(self, seed: int | None = None) -> None:
@@ -86,7 +91,8 @@ class RosBackend:
         if self.operator is None:
             self._client.call("simulator/reset", seed=-1 if seed is None else int(seed))
         else:
-            _confirm(self.operator, "Empty the bowl, refill the cup and step back.")
+            _confirm(self.operator, self.task.reset_instruction)
+        self.context = self.task.reset(seed)
         self._holding = False
         self._client.call("executor/resume")
         self._full = True
@@ -98,30 +104,20 @@ class RosBackend:
             InvalidInput: α or the offset has the wrong length or is not finite.
             PrimosError: The executor is stopped, busy or not ready, and nothing has moved.
         """
-        alpha = self.model.check_alpha(alpha)
+        request = Request(self.model.check_alpha(alpha), offset=offset, nearest=self._nearest)
         if not self._full:
             self.reset()
         self._client.model_id, self._full = self.model.id, False
-        reply = self._client.execute(alpha, offset=offset, nearest=self._nearest, check=False)
-        message, done = reply.status.message, reply.rollout
-        if not done.id:
+        rollout = as_asked(self._client.perform(replace(request, context=self.context)), request)
+        if rollout.status is Status.REFUSED:
             self._full = True
-            with suppress(UnsafeMotion):
-                raise_for(reply.status)
-            return Rollout(Status.REFUSED, alpha, flat(offset), reason=message)
-        executed, finished = np.array(done.alpha), reply.status.code == reply.status.OK
-        outcomes = self._completed(done.id, outcomes_by_name(done.outcomes)) if finished else {}
-        measured = finished and set(self._needed) <= set(outcomes)
-        return Rollout(
-            Status.DONE if finished else Status.INTERRUPTED,
-            executed,
-            flat(offset),
-            outcomes,
-            projection(alpha, executed) if measured else message,
-            done.movement_slowing,
-            done.duration,
-            done.id,
-        )
+            return rollout.checked(UnsafeMotion)
+        if rollout.status is Status.DONE:
+            rollout.outcomes = self._completed(rollout.id, rollout.outcomes)
+            measured = set(self._needed) <= set(rollout.outcomes)
+            if not (measured and np.array_equal(rollout.alpha, request.alpha)):
+                rollout.reason = rollout.message
+        return rollout
 
     def close(self) -> None:
         """Nothing moves, and a stopped executor stays stopped."""
@@ -158,12 +154,7 @@ def _confirm(operator: Operator, instruction: str) -> None:
 
 def _on_simulated_time(client: Client) -> bool:
     """A simulator that merely runs beside a real robot must not end its holds."""
-    service = client.node.create_client(GetParameters, "executor/get_parameters")
-    try:
-        if client.wait(service.service_is_ready, ANSWER_SECONDS):
-            answer = service.call_async(GetParameters.Request(names=["use_sim_time"]))
-            if client.wait(answer.done, ANSWER_SECONDS):
-                return bool(answer.result().values[0].bool_value)
+    known = client.parameters_of("executor", ["use_sim_time"], ANSWER_SECONDS)
+    if not known:
         raise NotReady("The executor does not give its parameters. Is it alive?")
-    finally:
-        client.node.destroy_client(service)
+    return bool(known["use_sim_time"])

@@ -1,23 +1,28 @@
 """A blocking client for agents and the command line. Every call has a deadline."""
 
+import math
 import os
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-import numpy as np
 import rclpy
 from numpy.typing import ArrayLike
+from rcl_interfaces.srv import GetParameters
 from rclpy.action import ActionClient
 from rclpy.context import Context
 from rclpy.executors import SingleThreadedExecutor
+from rclpy.parameter import parameter_value_to_python
 from rclpy.signals import SignalHandlerOptions
 
 from primos_ros import srv
 from primos_ros.action import Run
 from primos_ros.errors import NotReady
-from primos_ros.nodes.common.messages import floats, outcome_messages
+from primos_ros.execution import Rollout
+from primos_ros.nodes.common.movement_messages import request_fields, rollout_of
+from primos_ros.nodes.common.service_calls import ServiceCall
 from primos_ros.nodes.common.status import raise_for
+from primos_ros.tasks import Request
 
 SERVICES = {
     "recorder/start": "StartRecording",
@@ -103,10 +108,11 @@ class Client:
 
     def send(self, service: str, **fields: Any) -> Any:
         """Send a request to one of SERVICES and return its future, for `wait`."""
-        client = self._client(service)
-        if not self.offers(service, self._patience):
+        call = self._call(service, math.inf, fields)
+        self.wait(call.sent, math.inf)
+        if call.future is None:
             raise self._absent(service)
-        return client.call_async(client.srv_type.Request(**fields))
+        return call.future
 
     def call(
         self, service: str, *, check: bool = True, timeout: float = 120.0, **fields: Any
@@ -117,12 +123,31 @@ class Client:
             NotReady: The node is absent or does not answer in time.
             PrimosError: With `check`, the kind that the response's status stands for.
         """
-        future = self.send(service, **fields)
-        if not self.wait(future.done, timeout):
+        call = self._call(service, timeout, fields)
+        self.wait(call.over, math.inf)
+        if call.future is None:
+            raise self._absent(service)
+        if call.response is None:
             raise NotReady(f"{service} did not answer in {timeout:g} s. Is its node alive?")
         if check:
-            raise_for(future.result().status)
-        return future.result()
+            raise_for(call.response.status)
+        return call.response
+
+    def ask(self, kind: Any, service: str, timeout: float, **fields: Any) -> Any:
+        """The response of any other service, or None if it is absent or silent."""
+        caller = self.node.create_client(kind, service)
+        try:
+            call = ServiceCall(caller, kind.Request(**fields), timeout, timeout)
+            self.wait(call.over, math.inf)
+            return call.response
+        finally:
+            self.node.destroy_client(caller)
+
+    def parameters_of(self, node: str, names: Sequence[str], timeout: float) -> dict[str, Any]:
+        """Another node's parameters; none if it is silent or lacks one of them."""
+        response = self.ask(GetParameters, f"{node}/get_parameters", timeout, names=list(names))
+        values = [] if response is None else map(parameter_value_to_python, response.values)
+        return dict(zip(names, values, strict=False))
 
     def load_model(self, name: str) -> str:
         """Have the executor use a model from its data_dir; returns the model's id."""
@@ -145,7 +170,7 @@ class Client:
 
         Args:
             on_progress: Called with the stage and the share that is done.
-            options: `target` ({"grams": 50}), `offset`, `nearest` and `allow_slowing`.
+            options: The other fields of a `Request`, such as `target={"grams": 50}`.
         """
         goal = Run.Goal(**self._request(alpha, **options))
         self._runs = self._runs or ActionClient(self.node, Run, "executor/run")
@@ -160,7 +185,7 @@ class Client:
                 on_progress(message.feedback.stage, message.feedback.progress)
 
         def answer(future: Any) -> Any:
-            self.wait(lambda: future.done() or time.monotonic() - heard > self._patience, np.inf)
+            self.wait(lambda: future.done() or time.monotonic() - heard > self._patience, math.inf)
             if not future.done():
                 raise NotReady("The executor fell silent. The arm may still move: check it.")
             return future.result()
@@ -178,26 +203,21 @@ class Client:
             raise_for(result.status)
         return result
 
-    def _request(
-        self,
-        alpha: ArrayLike,
-        *,
-        target: Mapping[str, float] | None = None,
-        offset: ArrayLike | None = None,
-        nearest: bool = False,
-        allow_slowing: bool = False,
-    ) -> dict[str, Any]:
+    def perform(self, request: Request, *, dry_run: bool = False) -> Rollout:
+        """As `execute` or `plan`, in the core's types. A refusal is inside the rollout."""
+        return rollout_of((self.plan if dry_run else self.execute)(**vars(request), check=False))
+
+    def _request(self, alpha: ArrayLike, **options: Any) -> dict[str, Any]:
         self.model_id = (
             self.model_id or self.call("executor/describe", timeout=self._patience).model_id
         )
-        return {
-            "alpha": floats(alpha),
-            "target": outcome_messages(target or {}),
-            "offset": floats(() if offset is None else offset),
-            "model_id": self.model_id,
-            "nearest": nearest,
-            "allow_slowing": allow_slowing,
-        }
+        given = {name: value for name, value in options.items() if value is not None}
+        request = Request(alpha, **given)
+        return request_fields(request) | {"model_id": request.model_id or self.model_id}
+
+    def _call(self, service: str, timeout: float, fields: Mapping[str, Any]) -> ServiceCall:
+        client = self._client(service)
+        return ServiceCall(client, client.srv_type.Request(**fields), self._patience, timeout)
 
     def _client(self, service: str) -> Any:
         if service not in self._clients:

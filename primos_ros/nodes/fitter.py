@@ -7,17 +7,20 @@ from trajectory_msgs.msg import JointTrajectory
 
 from primos_ros.demos import Demonstration
 from primos_ros.errors import AlreadyExists, InvalidInput, NotFound
+from primos_ros.execution.choice import choose, require_id
 from primos_ros.model import PriMo
 from primos_ros.model.summary import summary_text
 from primos_ros.nodes.common.base import PrimosNode, run_node
 from primos_ros.nodes.common.messages import (
     floats,
+    outcomes_by_name,
     prediction_messages,
     seconds,
     trajectory_message,
 )
-from primos_ros.nodes.common.model_requests import load_model, require_id, wish_of
+from primos_ros.nodes.common.model_requests import load_model
 from primos_ros.srv import Decode, Encode, Fit
+from primos_ros.tasks import Request
 
 MAX_POINTS = 10_000  # in one request or response
 
@@ -74,7 +77,8 @@ class Fitter(PrimosNode):
         if not 2 <= request.n_samples <= MAX_POINTS:
             raise InvalidInput(f"n_samples is {request.n_samples}; give 2 to {MAX_POINTS}.")
         model = self._model(request.model)
-        alpha, response.beyond_demonstrations, response.status.message = wish_of(request, model)
+        asked = Request(request.alpha, outcomes_by_name(request.target), model_id=request.model_id)
+        alpha, response.beyond_demonstrations, response.status.message = choose(asked, model)
         response.trajectory = trajectory_message(model.decode(alpha, n_samples=request.n_samples))
         response.model_id, response.alpha = model.id, floats(alpha)
         response.predicted = prediction_messages(model.predict_outcomes(alpha))

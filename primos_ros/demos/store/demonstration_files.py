@@ -8,8 +8,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from primos_ros.demos.demonstration import Demonstration, checked_outcomes
+from primos_ros.demos.demonstration import Demonstration
 from primos_ros.demos.numpy_files import open_arrays
+from primos_ros.demos.outcomes import checked_outcomes
 from primos_ros.errors import InvalidInput, StorageError
 from primos_ros.files import atomic_write
 

@@ -10,10 +10,11 @@ from builtin_interfaces.msg import Duration, Time
 from numpy.typing import ArrayLike
 from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
-from primos_ros.demos.store.data_dir import MAX_NAME
+from primos_ros import msg
+from primos_ros.demos.outcomes import checked_name
 from primos_ros.demos.trajectory import Trajectory
 from primos_ros.errors import InvalidInput
-from primos_ros.msg import Outcome, Prediction, Rollout
+from primos_ros.msg import Outcome
 
 MAX_OUTCOMES = 100
 
@@ -66,10 +67,10 @@ def outcome_messages(outcomes: Mapping[str, float]) -> list[Outcome]:
     return [Outcome(name=name, value=float(value)) for name, value in outcomes.items()]
 
 
-def prediction_messages(predictions: Mapping[str, Any]) -> list[Prediction]:
+def prediction_messages(predictions: Mapping[str, Any]) -> list[msg.Prediction]:
     """The model's predictions by name as messages."""
     return [
-        Prediction(name=name, mean=float(prediction.mean), std=float(prediction.std))
+        msg.Prediction(name=name, mean=float(prediction.mean), std=float(prediction.std))
         for name, prediction in predictions.items()
     ]
 
@@ -84,24 +85,9 @@ def outcomes_by_name(messages: Iterable[Outcome]) -> dict[str, float]:
     for outcome in messages:
         if len(outcomes) == MAX_OUTCOMES:
             raise InvalidInput(f"A request may carry at most {MAX_OUTCOMES} outcomes.")
-        if not 0 < len(outcome.name) <= MAX_NAME or outcome.name in outcomes:
-            raise InvalidInput(
-                f"Each outcome needs a name of its own, of at most {MAX_NAME} characters, "
-                f"not {outcome.name[:MAX_NAME]!r}."
-            )
+        if checked_name(outcome.name) in outcomes:
+            raise InvalidInput(f"Outcome {outcome.name!r} is given twice.")
         if not math.isfinite(outcome.value):
             raise InvalidInput(f"Outcome {outcome.name!r} is {outcome.value}; give a number.")
         outcomes[outcome.name] = outcome.value
     return outcomes
-
-
-def rollout_fields(rollout: Rollout) -> dict[str, Any]:
-    """A rollout as plain values, for JSON."""
-    return {
-        **{name: getattr(rollout, name) for name in rollout.get_fields_and_field_types()},
-        "alpha": list(rollout.alpha),
-        "outcomes": outcomes_by_name(rollout.outcomes),
-        "predicted": {
-            each.name: {"mean": each.mean, "std": each.std} for each in rollout.predicted
-        },
-    }

@@ -13,9 +13,9 @@ from primos_ros.model import PriMo
 from primos_ros.motion import Robot
 from primos_ros.nodes.backend import RosBackend
 from primos_ros.nodes.common.local_system import LocalSystem
-from primos_ros.nodes.common.messages import rollout_fields
 from primos_ros.nodes.demo.recording import Replayer, ScriptedHand
 from primos_ros.sim.teacher import scripted_pours
+from primos_ros.tasks import Request
 
 DATASET = "pours"
 
@@ -72,7 +72,7 @@ class NodeLab:
         client = self._client
         client.call("simulator/reset")
         client.wait(lambda: client.call("executor/describe").status.message == "Ready.", 30)
-        return rollout_fields(client.execute(alpha, target=target).rollout)
+        return client.perform(Request(alpha, target or {})).checked().reply()
 
     def backend(self, model: PriMo) -> RolloutBackend:
         """Rollouts for a learner."""

@@ -21,8 +21,9 @@ from primos_ros.nodes.common.messages import (
     time_message,
     trajectory_message,
 )
+from primos_ros.nodes.common.signals import TopicSignal
 from primos_ros.nodes.common.status import raise_for
-from primos_ros.nodes.common.weighing import Weighing
+from primos_ros.pouring.weighing import Weighing
 
 REPLAY_RATE = 2000  # samples a second; the stamps keep the recorded pace
 PATIENCE = 60.0
@@ -69,7 +70,7 @@ class ScriptedHand:
         )
         self._clock = Inbox.open(client.node, Clock, "clock", depth=1)
         self._time = 0.0
-        self._weighing = Weighing(client.node, self._now)
+        self._weighing = Weighing(TopicSignal(client.node, "scale", self._now), self._now)
 
     def record(self, pour: Trajectory) -> float | None:
         """Refill, then record one pour; returns its grams."""

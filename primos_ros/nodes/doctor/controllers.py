@@ -4,9 +4,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
-from rcl_interfaces.srv import GetParameters
-from rclpy.parameter import parameter_value_to_python
-
 from primos_ros.nodes.client import Client
 from primos_ros.nodes.doctor.findings import Finding
 from primos_ros.nodes.executor.hand_guiding import JUMP_PARAMETER, holder_of
@@ -16,23 +13,18 @@ ANSWER_SECONDS = 5.0
 
 def ask(client: Client, kind: Any, name: str, **fields: Any) -> Any:
     """A service's response, or None if it is absent or silent."""
-    node = client.node
-    if node.resolve_service_name(name) not in dict(node.get_service_names_and_types()):
-        return None
-    caller = node.create_client(kind, name)
-    try:
-        client.wait(caller.service_is_ready, ANSWER_SECONDS)
-        future = caller.call_async(kind.Request(**fields))
-        return future.result() if client.wait(future.done, ANSWER_SECONDS) else None
-    finally:
-        node.destroy_client(caller)
+    return client.ask(kind, name, ANSWER_SECONDS, **fields) if _listed(client, name) else None
 
 
 def parameters_of(client: Client, node: str, names: Sequence[str]) -> dict[str, Any]:
-    """Another node's parameters; none if it is silent or lacks one of them."""
-    response = ask(client, GetParameters, f"{node}/get_parameters", names=list(names))
-    values = [] if response is None else map(parameter_value_to_python, response.values)
-    return dict(zip(names, values, strict=False))
+    """Another node's parameters; none if it is absent, silent or lacks one of them."""
+    listed = _listed(client, f"{node}/get_parameters")
+    return client.parameters_of(node, names, ANSWER_SECONDS) if listed else {}
+
+
+def _listed(client: Client, service: str) -> bool:
+    node = client.node
+    return node.resolve_service_name(service) in dict(node.get_service_names_and_types())
 
 
 def controller_states(client: Client, manager: str) -> dict[str, str] | None:

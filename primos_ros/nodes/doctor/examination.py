@@ -10,9 +10,10 @@ from std_msgs.msg import String
 
 from primos_ros.demos.store.data_dir import Store
 from primos_ros.errors import NotReady, PrimosError
+from primos_ros.execution.choice import require_id
 from primos_ros.motion import Planner, Robot
 from primos_ros.nodes.client import Client
-from primos_ros.nodes.common.model_requests import joint_map_of, load_model, require_id
+from primos_ros.nodes.common.model_requests import joint_map_of, load_model
 from primos_ros.nodes.doctor import findings
 from primos_ros.nodes.doctor.controllers import check_controller, controller_states, parameters_of
 from primos_ros.nodes.doctor.findings import Finding

@@ -6,7 +6,6 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
-from primos_ros.demos.loading.readers.tables.cells import to_number
 from primos_ros.demos.store.data_dir import Store
 from primos_ros.errors import Canceled, InvalidInput, NotFound, PrimosError
 from primos_ros.motion import Robot
@@ -15,6 +14,7 @@ from primos_ros.nodes.common.console import Console
 from primos_ros.nodes.common.messages import outcome_messages
 from primos_ros.nodes.teaching.advice import dataset_warnings
 from primos_ros.nodes.teaching.take import Recorded, TakeRecorder
+from primos_ros.pouring.task import typed_grams
 from primos_ros.srv import Relabel
 
 EXECUTOR_SECONDS = 3.0  # it is optional, and by then the recorder has been discovered
@@ -146,7 +146,7 @@ class Teaching:
                 return answer == "r"
             if answer and answer != "k":
                 try:
-                    grams = _grams(answer)
+                    grams = typed_grams(answer)
                 except ValueError:
                     self._console.say(f"{answer!r} is no amount, such as 54.5.")
                     continue
@@ -174,13 +174,6 @@ class Teaching:
             if warning not in given:
                 self._console.say(f"Warning: {warning}", bell=True)
         return warnings
-
-
-def _grams(answer: str) -> float:
-    grams = to_number(answer.removesuffix("g"), set())
-    if not 0 <= grams < math.inf:
-        raise ValueError(answer)
-    return grams
 
 
 def _weight(grams: float | None) -> str:

@@ -11,9 +11,11 @@ from primos_ros.errors import NotReady
 from primos_ros.motion import Robot
 from primos_ros.nodes.client import Client
 from primos_ros.nodes.common.console import Console
-from primos_ros.nodes.common.weighing import WALL_PATIENCE, Weighing
+from primos_ros.nodes.common.signals import TopicSignal
 from primos_ros.nodes.executor.joint_states import JointStates
 from primos_ros.nodes.teaching.advice import cup_is_tilted, limit_warnings
+from primos_ros.pouring.weighing import Weighing
+from primos_ros.tasks.rig import MAX_WAIT
 
 POLL_SECONDS = 0.02
 GAP_SECONDS = 0.25
@@ -49,7 +51,7 @@ class TakeRecorder:
     ) -> None:
         self._client, self._console, self._rest_seconds = client, console, rest_seconds
         self._states = JointStates(client.node, GAP_SECONDS)
-        self._weighing = Weighing(client.node, time.monotonic)
+        self._weighing = Weighing(TopicSignal(client.node, "scale", time.monotonic), time.monotonic)
         self._warned: set[str] = set()
         self.robot: Robot | None = None
         # A trial, before the arm is set free; it also settles the joints for every take.
@@ -74,7 +76,7 @@ class TakeRecorder:
         if not watch.started:
             return None
         self._console.say("The take has ended.", bell=True)
-        self._client.wait(self._weighing.weigh(), WALL_PATIENCE)
+        self._client.wait(self._weighing.weigh(), MAX_WAIT)
         return Recorded(stopped.name, stopped.duration, self._weighing.grams, stopped.warnings)
 
     def _settle(self) -> None:
@@ -86,7 +88,7 @@ class TakeRecorder:
                 break
             if time.monotonic() - began > 2.0:
                 self._warn("Hold the arm still at the start.")
-        self._client.wait(self._weighing.tare(), WALL_PATIENCE)
+        self._client.wait(self._weighing.tare(), MAX_WAIT)
 
     def _follow(self, watch: TakeWatch) -> None:
         began, announced = time.monotonic(), False

@@ -11,6 +11,7 @@ rosidl_generate_interfaces(${PROJECT_NAME}
   msg/GripperCommand.msg
   msg/JointComponentTolerance.msg
   msg/JointTolerance.msg
+  msg/SpeedScalingFactor.msg
   DEPENDENCIES trajectory_msgs)
 
 ament_package()
