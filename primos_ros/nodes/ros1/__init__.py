@@ -1,0 +1,1 @@
+"""The link to a robot that runs ROS 1."""

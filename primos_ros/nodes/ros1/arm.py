@@ -1,0 +1,169 @@
+"""One arm's FollowJointTrajectory server in ROS 2, in front of its ROS 1 controller."""
+
+import math
+import time
+from collections.abc import Callable
+from typing import Any
+
+from control_msgs.action import FollowJointTrajectory
+from rclpy.action import ActionServer, CancelResponse, GoalResponse
+from rclpy.qos import DurabilityPolicy, QoSProfile
+from std_msgs.msg import String
+
+from primos_ros.errors import NotReady, PrimosError
+from primos_ros.nodes.common.base import RESULT_SECONDS, PrimosNode
+from primos_ros.nodes.common.messages import duration_message, floats, time_message
+from primos_ros.nodes.common.waits import Waits
+from primos_ros.nodes.ros1.command import State
+from primos_ros.nodes.ros1.controller import (
+    ABORTED,
+    INVALID_GOAL,
+    SUCCEEDED,
+    Controller,
+    Goal,
+    Result,
+)
+from primos_ros.nodes.simulator.goals import goal_of
+
+ANSWER_SECONDS = 1.5
+_REPLACED = "Another goal replaced it, or ROS 1's controller was stopped."
+
+
+class _Server(ActionServer):
+    """rclpy reports a request to cancel everything only for the goals that it knows."""
+
+    on_cancel_all: Callable[[], None]
+
+    async def _execute_cancel_request(self, header_and_request: Any) -> None:
+        if not any(header_and_request[1].goal_info.goal_id.uuid):
+            self.on_cancel_all()
+        await super()._execute_cancel_request(header_and_request)
+
+
+class LinkedArm:
+    """A goal is accepted here only once ROS 1's controller has accepted it.
+
+    Args:
+        obstacle: Says why the link as a whole takes no goal now; empty if it does.
+        sent: Called as soon as a goal has left.
+
+    Attributes:
+        braking_until: The link itself brakes until this monotonic time, and ignores cancelling.
+    """
+
+    def __init__(
+        self,
+        node: PrimosNode,
+        waits: Waits,
+        name: str,
+        controller: Controller,
+        obstacle: Callable[[], str],
+        sent: Callable[[], None],
+    ) -> None:
+        self.controller, self.braking_until = controller, -math.inf
+        self._node, self._waits, self._obstacle, self._sent = node, waits, obstacle, sent
+        self._goals: dict[int, Goal] = {}  # by the identity of their ROS 2 request
+        self._announced: str | None = None
+        latched = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+        self._not_ready = node.create_publisher(String, f"{name}/not_ready", latched)
+        server = _Server(
+            node,
+            FollowJointTrajectory,
+            f"{name}/follow_joint_trajectory",
+            self._follow,
+            callback_group=node.concurrent,
+            goal_callback=self._forward,
+            cancel_callback=self._cancel,
+            result_timeout=RESULT_SECONDS,
+        )
+        server.on_cancel_all = self._cancel_all
+
+    @property
+    def not_ready(self) -> str:
+        """Why a movement would be refused; empty if none would."""
+        return self._obstacle() or self.controller.problem or self.controller.notice
+
+    def announce(self) -> None:
+        """Publish `not_ready` if it has changed, since a rejection in ROS 2 gives no reason."""
+        if (reason := self.not_ready) != self._announced:
+            self._announced = reason
+            self._not_ready.publish(String(data=reason))
+
+    async def _forward(self, request: FollowJointTrajectory.Goal) -> GoalResponse:
+        controller = self.controller
+        try:
+            if reason := self._obstacle() or controller.problem:
+                raise NotReady(reason)
+            if time.monotonic() < self.braking_until:
+                raise NotReady("The goal is rejected: the link is braking the arm.")
+            goal = controller.send(goal_of(request))
+        except PrimosError as error:
+            self._node.get_logger().warning(str(error))
+            return GoalResponse.REJECT
+        self._sent()
+        if not await self._waits.until(lambda: goal.accepted or goal.result, ANSWER_SECONDS):
+            self._hold_unanswered()
+        if goal.accepted:
+            self._goals[id(request)] = goal
+            return GoalResponse.ACCEPT
+        self._node.get_logger().warning(f"{controller.name} did not take the goal: {goal.result}")
+        return GoalResponse.REJECT
+
+    async def _follow(self, handle: Any) -> FollowJointTrajectory.Result:
+        goal, command = self._goals[id(handle.request)], self.controller.command
+        reported, due, deadline = command.state, 0.0, math.inf
+
+        def ended() -> bool:
+            nonlocal reported, due, deadline
+            now, state = time.monotonic(), command.state
+            if goal.result is None and handle.is_cancel_requested:
+                deadline = min(deadline, now + ANSWER_SECONDS)
+                if now > deadline:
+                    self._hold_unanswered()
+            if goal.result is None and state is not None and state is not reported and now > due:
+                reported, due = state, now + self._node.tick_seconds / 2
+                handle.publish_feedback(self._feedback(goal, state))
+            return goal.result is not None
+
+        await self._waits.until(ended, math.inf)
+        del self._goals[id(handle.request)]
+        status, code, text = goal.result or Result(ABORTED, INVALID_GOAL, "")
+        if status == SUCCEEDED:
+            handle.succeed()
+        elif status != ABORTED and handle.is_cancel_requested:
+            handle.canceled()
+        else:
+            handle.abort()
+            code, text = code or INVALID_GOAL, text or self._obstacle() or _REPLACED
+        return FollowJointTrajectory.Result(error_code=code, error_string=text)
+
+    def _feedback(self, goal: Goal, state: State) -> FollowJointTrajectory.Feedback:
+        """From the controller's state: Indigo sends no feedback, and no release a usable time."""
+        stamp = (state.stamp + (self.controller.command.clock.offset or 0)) * 1e-9
+        feedback = FollowJointTrajectory.Feedback(joint_names=state.joint_names)
+        feedback.header.stamp = time_message(stamp)
+        for ours, theirs in ((feedback.desired, state.desired), (feedback.actual, state.actual)):
+            ours.positions, ours.velocities = floats(theirs.positions), floats(theirs.velocities)
+            ours.time_from_start = duration_message(stamp - goal.course.start)
+        feedback.error.positions = floats(state.desired.positions - state.actual.positions)
+        return feedback
+
+    def _cancel(self, handle: Any) -> CancelResponse:
+        goal = self._goals.get(id(handle.request))
+        if goal is not None and goal.result is None:
+            self.controller.cancel(goal.id)
+        return CancelResponse.ACCEPT
+
+    def _cancel_all(self) -> None:
+        controller, state = self.controller, self.controller.command.state
+        if time.monotonic() < self.braking_until:
+            return
+        for goal_id in ("", *(goal.id for goal in controller.goals)):
+            controller.cancel(goal_id)
+        # Not for an arm at rest: holding takes the measured pose, so a soft arm would sag further.
+        if not controller.goals and state is not None and state.moving:
+            controller.command.hold()
+
+    def _hold_unanswered(self) -> None:
+        text = f"ROS 1's controller {self.controller.name} does not answer."
+        self.controller.hold(Result(ABORTED, INVALID_GOAL, text))

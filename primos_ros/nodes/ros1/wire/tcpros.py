@@ -1,0 +1,85 @@
+"""TCPROS: a header of key=value fields each way, then frames that each begin with their length."""
+
+import socket
+import struct
+from collections.abc import Mapping
+from contextlib import suppress
+
+MAX_FRAME = 1 << 20  # bytes; a state of 44 joints has 1,500
+HANDSHAKE_SECONDS = 5.0
+DELIVERY_SECONDS = 1.5
+LENGTH = struct.Struct("<I")
+
+Header = Mapping[str, str]
+
+
+def framed(data: bytes | memoryview) -> bytes:
+    """`data` behind its length."""
+    return LENGTH.pack(len(data)) + data
+
+
+class Connection:
+    """One TCP connection. Whatever is wrong with the other end raises OSError."""
+
+    def __init__(self, connected: socket.socket) -> None:
+        self.socket, self._stream = connected, connected.makefile("rb")
+        connected.settimeout(HANDSHAKE_SECONDS)
+        connected.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        # A pulled cable has to end the connection, or TCP would deliver an old goal on its return.
+        connected.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
+        for option, value in (
+            (socket.TCP_KEEPIDLE, 1),
+            (socket.TCP_KEEPINTVL, 1),
+            (socket.TCP_USER_TIMEOUT, round(1000 * DELIVERY_SECONDS)),
+        ):
+            connected.setsockopt(socket.IPPROTO_TCP, option, value)
+
+    @classmethod
+    def to(cls, host: str, port: int) -> "Connection":
+        """Connect to a publisher or a service."""
+        return cls(socket.create_connection((host, port), HANDSHAKE_SECONDS))
+
+    def __enter__(self) -> "Connection":
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self._stream.close()
+        self.socket.close()
+
+    def interrupt(self) -> None:
+        """End the connection from another thread than the one that reads it."""
+        with suppress(OSError):
+            self.socket.shutdown(socket.SHUT_RDWR)
+
+    def read(self, size: int) -> bytes:
+        """Exactly `size` bytes."""
+        data = self._stream.read(size)
+        if len(data) < size:
+            raise ConnectionError("the connection was closed")
+        return data
+
+    def read_frame(self) -> bytes:
+        """The next message."""
+        (size,) = LENGTH.unpack(self.read(LENGTH.size))
+        if size > MAX_FRAME:
+            raise ConnectionError(f"a frame of {size} bytes is over the limit of {MAX_FRAME}")
+        return self.read(size)
+
+    def write_header(self, **fields: str) -> None:
+        """Open the conversation, or answer its opening."""
+        lines = (framed(f"{key}={value}".encode()) for key, value in fields.items())
+        self.socket.sendall(framed(b"".join(lines)))
+
+    def read_header(self) -> Header:
+        """The other end's fields."""
+        data, fields, begin = self.read_frame(), {}, 0
+        while begin < len(data):
+            end = begin + LENGTH.size + int.from_bytes(data[begin : begin + LENGTH.size], "little")
+            line = data[begin + LENGTH.size : end].decode(errors="replace")
+            key, equals, value = line.partition("=")
+            if end > len(data) or not equals:
+                raise ConnectionError("the connection header is malformed")
+            fields[key], begin = value, end
+        if "error" in fields:
+            raise ConnectionError(fields["error"][:300])
+        return {"callerid": "", "type": "", "md5sum": "", "topic": ""} | fields

@@ -1,0 +1,314 @@
+#!/usr/bin/env python
+"""Present Darias's goto, settings and kinesthetic as ros_control's standard interface.
+
+Run it on Darias's computer, with the lab's workspace sourced: python darias_ros1.py
+It has met only a stand-in for Darias. Movements stay locked until `primos doctor --probe` has
+measured how the robot follows and stops. See docs/ros1.md of primos_ros.
+"""
+
+# It has to run on Python 2.7 too.
+# ruff: noqa: UP004, UP010, UP024, UP031, B905, RUF005, RUF046
+from __future__ import division
+
+import bisect
+import math
+import time
+
+import actionlib
+import rospy
+from actionlib_msgs.msg import GoalID, GoalStatus
+from control_msgs.msg import FollowJointTrajectoryAction, JointTrajectoryControllerState
+from control_msgs.msg import FollowJointTrajectoryResult as Result
+from controller_manager_msgs.msg import ControllerState
+from controller_manager_msgs.srv import ListControllers, SwitchController
+from ias_robot_msgs import srv
+from ias_robot_msgs.msg import GoToAction, GoToGoal, State
+from sensor_msgs.msg import JointState
+from std_msgs.msg import String
+from trajectory_msgs.msg import JointTrajectory
+
+GROUPS = {"right_arm": "RIGHT_ARM", "left_arm": "LEFT_ARM"}
+COMMAND_MODE, GUIDING_MODE = 3, 4
+STALE_SECONDS = 0.5
+LONGEST_SECONDS = 600.0
+PROBE_REACH, PROBE_SPEED, PROBE_OTHERS = 0.15, 0.5, 0.01  # rad, rad/s and rad
+LOCKED = "Nothing moves until `primos doctor --probe` has measured how Darias follows and stops."
+UNDER_WAY = (GoalStatus.PENDING, GoalStatus.ACTIVE, GoalStatus.PREEMPTING, GoalStatus.RECALLING)
+
+
+def polynomial(span, first, last):
+    """Coefficients by power of time between two states: a position, and derivatives if given."""
+    order, rise = min(len(first), len(last)), last[0] - first[0]
+    if order == 1:
+        return [first[0], rise / span]
+    rise, gain = rise - first[1] * span, (last[1] - first[1]) * span
+    if order == 2:
+        return [first[0], first[1], (3 * rise - gain) / span**2, (gain - 2 * rise) / span**3]
+    rise, gain = rise - first[2] * span**2 / 2, gain - first[2] * span**2
+    bend = (last[2] - first[2]) * span**2
+    return [first[0], first[1], first[2] / 2] + [
+        (a * rise + b * gain + c * bend) / span**power
+        for power, a, b, c in ((3, 10, -4, 0.5), (4, -15, 7, -1), (5, 6, -3, 0.5))
+    ]
+
+
+class Curve(object):
+    """A trajectory controller's path: from `state` at `begin`, through the points still ahead."""
+
+    def __init__(self, begin, state, trajectory, joints, now):
+        start = trajectory.header.stamp.to_sec() or now
+        columns = [trajectory.joint_names.index(name) for name in joints]
+        self.times, self.states = [begin], [state]
+        for point in trajectory.points:
+            if start + point.time_from_start.to_sec() > now:
+                given = [row for row in (point.positions, point.velocities) if row]
+                given += [point.accelerations] if point.velocities and point.accelerations else []
+                self.times.append(start + point.time_from_start.to_sec())
+                self.states.append([[row[column] for row in given] for column in columns])
+
+    def at(self, when):
+        """Each joint's position, velocity and acceleration."""
+        index = bisect.bisect_right(self.times, when)
+        if not 0 < index < len(self.times):
+            return [(joint[0], 0.0, 0.0) for joint in self.states[max(index - 1, 0)]]
+        begin, end, states = self.times[index - 1], self.times[index], []
+        for first, last in zip(*self.states[index - 1 : index + 1]):
+            position = velocity = acceleration = 0.0
+            for coefficient in reversed(polynomial(end - begin, first, last)):
+                acceleration = acceleration * (when - begin) + 2 * velocity
+                velocity = velocity * (when - begin) + position
+                position = position * (when - begin) + coefficient
+            states.append((position, velocity, acceleration))
+        return states
+
+
+class Darias(object):
+    """The lab's interface. Its mode is one for the whole robot."""
+
+    def __init__(self):
+        prefix = rospy.get_param("~prefix", "/darias_control/darias")
+        self.step = rospy.get_param("~step", 0.02)
+        self.guided, self.heard = set(), (None, 0.0)
+        topic = rospy.get_param("~joint_state", prefix + "/joint_state")
+        rospy.Subscriber(topic, rospy.AnyMsg, self.hear, tcp_nodelay=True)
+        self.goto = actionlib.ActionClient(rospy.get_param("~goto", prefix + "/goto"), GoToAction)
+        self.settings = rospy.ServiceProxy(prefix + "/settings", srv.SettingsUpdate)
+        self.kinesthetic = rospy.ServiceProxy(prefix + "/kinesthetic", srv.Kinesthetic)
+        information = rospy.ServiceProxy(prefix + "/information", srv.RobotInformation)
+        rospy.loginfo("Waiting for Darias under %s.", prefix)
+        information.wait_for_service()
+        self.settings.wait_for_service()
+        self.goto.wait_for_server()
+        self.groups = {each.name: list(each.joints) for each in information().joint_space_control}
+        self.guide(set())
+
+    def hear(self, message):
+        self.heard = message, time.time()  # decoding a thousand a second would fill a core
+
+    def pose(self):
+        """The measured positions by name; none if they are stale."""
+        message, when = self.heard
+        if time.time() - when > STALE_SECONDS:
+            return {}
+        state = JointState().deserialize(message._buff)
+        return dict(zip(state.name, state.position))
+
+    def set_mode(self, mode):
+        request = srv.SettingsUpdateRequest()
+        request.mask, request.settings.mode = request.MODE, mode
+        self.settings(request)
+
+    def guide(self, groups):
+        """Free exactly these groups. If that fails, none is free."""
+        self.set_mode(COMMAND_MODE)
+        self.guided = set()
+        if groups:
+            self.guided = groups
+            try:
+                self.set_mode(GUIDING_MODE)
+                for group in sorted(groups):
+                    self.kinesthetic(teached_group=group, mirrored=False)
+            except rospy.ServiceException:
+                self.guide(set())
+                raise
+
+
+class Arm(object):
+    """One group as a trajectory controller. Stopping is Darias's own, by cancelling its goto."""
+
+    def __init__(self, darias, name):
+        self.darias, self.group, self.joints = darias, GROUPS[name], darias.groups[GROUPS[name]]
+        self.name, self.teaching = name + "_controller", name + "_kinesthetic"
+        self.handle = self.sent = self.curve = self.notice = None
+        rospy.set_param(self.name, {"joints": self.joints, "probe": "needed"})
+        self.states = rospy.Publisher(
+            self.name + "/state", JointTrajectoryControllerState, queue_size=10
+        )
+        self.notices = rospy.Publisher(self.name + "/not_ready", String, latch=True, queue_size=1)
+        self.announce()
+        action = self.name + "/follow_joint_trajectory"
+        self.server = actionlib.ActionServer(
+            action, FollowJointTrajectoryAction, self.begin, self.cancel, auto_start=False
+        )
+        self.server.start()
+        rospy.Subscriber(self.name + "/command", JointTrajectory, lambda _: self.halt())
+        rospy.Subscriber(action + "/cancel", GoalID, lambda goal: goal.id or self.halt())
+
+    def announce(self):
+        self.probe = rospy.get_param(self.name + "/probe", "needed")
+        notice = "" if self.probe == "passed" else LOCKED
+        if notice != self.notice:
+            self.notice = notice
+            self.notices.publish(notice)
+
+    def begin(self, handle):
+        try:
+            self.curve, goal = self.prepare(handle.get_goal().trajectory)
+        except (ValueError, IndexError, EnvironmentError, rospy.ServiceException) as error:
+            handle.set_rejected(Result(Result.INVALID_GOAL, str(error)))
+        else:
+            self.handle, self.sent = handle, self.darias.goto.send_goal(goal)
+            handle.set_accepted()
+
+    def prepare(self, trajectory):
+        """The curve, and the goto that samples it. Raises ValueError with the reason."""
+        darias = self.darias
+        if self.handle is not None:
+            self.halt()
+            raise ValueError("Darias cannot change a running movement, so it was stopped.")
+        if darias.guided or not set(self.joints) <= set(darias.pose()):
+            raise ValueError("Darias is being hand-guided, or its joint states are stale.")
+        if sorted(trajectory.joint_names) != sorted(self.joints):
+            raise ValueError("The joints of %s are %s." % (self.group, ", ".join(self.joints)))
+        if self.probe != "passed":
+            self.announce()
+        pose, now = darias.pose(), rospy.get_time()
+        rest = [(pose.get(name, float("nan")), 0.0, 0.0) for name in self.joints]
+        curve = Curve(
+            max(now, trajectory.header.stamp.to_sec()), rest, trajectory, self.joints, now
+        )
+        span = curve.times[-1] - now
+        if not 0 < span < LONGEST_SECONDS or sorted(set(curve.times)) != curve.times:
+            raise ValueError("The times must rise from the start, and end within ten minutes.")
+        count = int(math.ceil(span / darias.step))
+        samples = [curve.at(now + span * (index + 1) / count) for index in range(count)]
+        if not all(abs(joint[0]) < 10 for sample in samples for joint in sample):
+            raise ValueError("A position is no angle of a joint.")
+        if self.probe != "passed" and not (self.probe == "running" and gentle(samples, rest)):
+            raise ValueError(LOCKED)
+        goal = GoToGoal(group=self.group, weight=1.0)
+        goal.type, goal.priority = goal.JOINT, goal.APPEND
+        for sample in samples:
+            destination = [joint[0] for joint in sample]
+            goal.states.append(State(duration=span / count, destination=destination))
+        return curve, goal
+
+    def cancel(self, handle):
+        if self.handle is not None and handle == self.handle:
+            self.halt()
+
+    def halt(self, code=None, text=""):
+        """Cancel every goto, whoever sent it, and end our goal: as aborted if there is a code."""
+        with self.server.lock:
+            self.darias.goto.cancel_all_goals()
+            handle, self.handle = self.handle, None
+            if handle is not None:
+                self.sent.cancel()  # by its id, in case that it has not arrived yet
+                (handle.set_aborted if code else handle.set_canceled)(Result(code or 0, text))
+
+    def update(self, pose):
+        with self.server.lock:
+            if not set(self.joints) <= set(pose):
+                if self.handle is not None:
+                    self.halt(Result.INVALID_GOAL, "Darias's joint states are stale.")
+                return
+            state = JointTrajectoryControllerState(joint_names=self.joints)
+            state.header.stamp = rospy.Time.now()
+            state.actual.positions = state.desired.positions = [pose[name] for name in self.joints]
+            state.desired.velocities = [0.0] * len(self.joints)
+            if self.handle is not None:
+                wanted = self.curve.at(state.header.stamp.to_sec())
+                state.desired.positions, state.desired.velocities, _ = zip(*wanted)
+                pairs = zip(self.joints, state.desired.positions)
+                self.judge({name: abs(position - pose[name]) for name, position in pairs})
+            if not self.darias.guided:
+                self.states.publish(state)
+
+    def judge(self, errors):
+        goal, status = self.handle.get_goal(), self.sent.get_goal_status()
+        overdue = rospy.get_time() - self.curve.times[-1]
+        bounds = goal.path_tolerance if overdue < 0 else goal.goal_tolerance
+        off = [each.name for each in bounds if 0 < each.position < errors.get(each.name, 0)]
+        if status not in UNDER_WAY + (GoalStatus.SUCCEEDED,):
+            self.halt(Result.INVALID_GOAL, "Darias ended the goto with status %d." % status)
+        elif overdue < 0 and off:
+            self.halt(Result.PATH_TOLERANCE_VIOLATED, "%s left the path." % off[0])
+        elif overdue >= 0 and not off and status == GoalStatus.SUCCEEDED:
+            handle, self.handle = self.handle, None
+            handle.set_succeeded(Result())
+        elif overdue > (goal.goal_time_tolerance.to_sec() or 1.0):
+            self.halt(Result.GOAL_TOLERANCE_VIOLATED, "Darias did not arrive in time.")
+
+
+def gentle(samples, rest):
+    """Whether only the last joint moves, a little and slowly."""
+    reach = [PROBE_OTHERS] * (len(rest) - 1) + [PROBE_REACH]
+    return all(
+        abs(joint[0] - start[0]) <= bound and abs(joint[1]) <= PROBE_SPEED
+        for sample in samples
+        for joint, start, bound in zip(sample, rest, reach)
+    )
+
+
+def main():
+    rospy.init_node("darias_ros1")
+    darias = Darias()
+    arms = [Arm(darias, name) for name in sorted(GROUPS) if GROUPS[name] in darias.groups]
+
+    def list_controllers(request):
+        states = []
+        for arm in arms:
+            free = arm.group in darias.guided
+            for name, running in ((arm.name, not free), (arm.teaching, free)):
+                state = "running" if running else "stopped"
+                states.append(ControllerState(name=name, state=state, type="darias_ros1"))
+        return {"controller": states}
+
+    def switch_controller(request):
+        start, stop = set(request.start_controllers), set(request.stop_controllers)
+        free = {arm.group for arm in arms if arm.teaching in start and arm.name in stop}
+        stiff = {arm.group for arm in arms if arm.name in start and arm.teaching in stop}
+        if len(start) + len(stop) != 2 * len(free | stiff) or any(arm.handle for arm in arms):
+            return {"ok": False}
+        darias.guide((darias.guided | free) - stiff)
+        return {"ok": True}
+
+    def leave():
+        for arm in arms:
+            if arm.handle is not None:
+                arm.halt(Result.INVALID_GOAL, "darias_ros1.py was ended.")
+        if darias.guided:
+            darias.guide(set())
+        time.sleep(0.2)  # for the cancellation to leave
+
+    def announce(event):
+        for arm in arms:
+            try:
+                arm.announce()
+            except EnvironmentError:  # the master is away
+                return
+
+    rospy.Service("controller_manager/list_controllers", ListControllers, list_controllers)
+    rospy.Service("controller_manager/switch_controller", SwitchController, switch_controller)
+    rospy.Timer(rospy.Duration(0.5), announce)
+    rospy.on_shutdown(leave)
+    rospy.loginfo("Ready. %s", LOCKED)
+    while not rospy.is_shutdown():
+        pose = darias.pose()
+        for arm in arms:
+            arm.update(pose)
+        time.sleep(0.02)
+
+
+if __name__ == "__main__":
+    main()

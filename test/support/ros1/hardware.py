@@ -1,0 +1,40 @@
+"""What the stand-ins share: joints that follow their commands exactly. For Debian's Python."""
+
+import time
+
+import rospy
+from sensor_msgs.msg import JointState
+
+
+class Hardware:
+    """Reads ~joints, ~initial, ~clock, ~rate and ~log; ~stall and ~move inject faults and hands."""
+
+    def __init__(self, topic):
+        self.joints = rospy.get_param("~joints")
+        self.command = dict(zip(self.joints, rospy.get_param("~initial"), strict=True))
+        self.position, self.stalled = dict(self.command), {}
+        self.now = time.monotonic if rospy.get_param("~clock") == "monotonic" else time.time
+        self.states = rospy.Publisher(topic, JointState, queue_size=1000)
+        for name, target in (("~stall", self.stalled), ("~move", self.command)):
+            rospy.Subscriber(name, JointState, self.store, target, tcp_nodelay=True)
+
+    def store(self, message, target):
+        target.update(zip(message.name, message.position, strict=True))
+
+    def run(self, update):
+        period, last = 1 / rospy.get_param("~rate"), self.now()
+        with open(rospy.get_param("~log"), "w", buffering=1) as log:  # noqa: PTH123
+            print("time", *self.joints, sep=",", file=log)
+            while not rospy.is_shutdown():
+                time.sleep(max(last + period - self.now(), 1e-4))
+                now, before = self.now(), list(self.position.values())
+                update(now)
+                self.position.update(
+                    {j: q for j, q in self.command.items() if not self.stalled.get(j)}
+                )
+                state = JointState(name=self.joints, position=list(self.position.values()))
+                pairs = zip(state.position, before, strict=True)
+                state.velocity = [(new - old) / (now - last) for new, old in pairs]
+                state.header.stamp, last = rospy.Time.from_sec(now), now
+                self.states.publish(state)
+                print(now, *self.command.values(), sep=",", file=log)

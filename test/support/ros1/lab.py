@@ -1,0 +1,190 @@
+"""A ROS 1 lab on loopback: Debian's rosmaster, and a driver whose every command is logged.
+
+The driver is a stand-in, unless PRIMOS_ROS1_DRIVER gives the command of a real one (driver.cpp).
+"""
+
+import functools
+import os
+import shlex
+import signal
+import socket
+import struct
+import subprocess
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from primos_ros.motion import Robot
+from primos_ros.nodes.bringup.outlast import with_parent
+from primos_ros.nodes.ros1.manager import Managers
+from primos_ros.nodes.ros1.wire import messages, rpc
+from primos_ros.nodes.ros1.wire.peer import Peer
+
+PYTHON = "/usr/bin/python3"
+HERE = Path(__file__).parent
+SCRIPTS = HERE.parents[2] / "scripts"
+REAL_DRIVER = shlex.split(os.environ.get("PRIMOS_ROS1_DRIVER", ""))
+DARIAS = Robot.load("darias")
+RIGHT, LEFT = (list(arm.joint_names) for arm in DARIAS.arms.values())
+HOME = dict(zip(DARIAS.joint_names, DARIAS.home.tolist(), strict=True))
+HANDS = [[f"{s}_{f}{j}" for f in ("TH", "IN", "MI", "RI", "SM") for j in "SPD"] for s in "RL"]
+ALL_44 = [*HANDS[0], *RIGHT, *HANDS[1], *LEFT]
+
+
+def eventually(condition, patience=60.0):
+    deadline = time.monotonic() + patience
+    while True:
+        with suppress(OSError):
+            if result := condition():
+                return result
+        assert time.monotonic() < deadline, "The condition never held."
+        time.sleep(0.02)
+
+
+@functools.cache
+def ros1_is_absent():
+    check = [PYTHON, "-I", "-c", "import rosmaster, rospy, actionlib, genpy, trajectory_msgs"]
+    return (
+        not Path(PYTHON).exists() or subprocess.run(check, env={}, capture_output=True).returncode
+    )
+
+
+def require_ros1():
+    if ros1_is_absent():
+        outcome = pytest.fail if os.environ.get("PRIMOS_REQUIRE_ROS1") == "1" else pytest.skip
+        outcome(f"{PYTHON} lacks Debian's ROS 1; docs/ros1.md lists the packages")
+
+
+class Ros1Lab:
+    def __init__(self, folder):
+        require_ros1()
+        self.folder, self.processes = folder, {}
+        folder.mkdir(exist_ok=True)
+        with socket.socket() as free:
+            free.bind(("127.0.0.1", 0))
+            self.port = free.getsockname()[1]
+        self.master = f"http://127.0.0.1:{self.port}"
+        self.environment = {
+            "PATH": "/usr/bin:/bin",
+            "ROS_MASTER_URI": self.master,
+            "ROS_IP": "127.0.0.1",
+            "ROS_HOME": str(folder),
+            "PYTHONPATH": f"{folder / 'messages'}:{SCRIPTS}",
+            "PYTHONDONTWRITEBYTECODE": "1",
+        }
+        generate = [PYTHON, HERE / "generate.py", folder / "messages"]
+        subprocess.run(generate, env=self.environment, check=True)
+        self.peer = Peer(self.master, "/test")
+        kind = messages.kind(messages.JOINT_STATE)
+        self._topics = {n: self.peer.advertise(f"/fake_arm/{n}", kind) for n in ("stall", "move")}
+        self.start_master()
+        self.peer.start()
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *error):
+        for name in list(self.processes):
+            self.end(name)
+            print(f"--- {name}\n{(self.folder / f'{name}.txt').read_text()}")  # shown on failure
+        self.peer.close()
+
+    def run(self, name, *command):
+        with (self.folder / f"{name}.txt").open("ab") as log:
+            self.processes[name] = subprocess.Popen(
+                [*with_parent("KILL"), *map(str, command)],
+                env=self.environment,
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+            )
+
+    def end(self, name, how=signal.SIGKILL):
+        process = self.processes.pop(name)
+        process.send_signal(how)
+        process.wait(30)
+
+    def start_master(self):
+        self.run("master", PYTHON, "/usr/bin/rosmaster", "--core", "-p", self.port)
+        eventually(lambda: rpc.call(self.master, "getPid", "/test"))
+
+    def _start_hardware(self, command, joints, pose, **settings):
+        initial = [(HOME | (pose or {})).get(name, 0.0) for name in joints]
+        self.log = self.folder / "commands.csv"
+        settings = {"clock": "wall", "rate": 200.0, "indigo": False, **settings}
+        settings |= {"joints": joints, "initial": initial, "log": str(self.log)}
+        self.peer.ask("setParam", "/fake_arm", settings)
+        self.run("driver", *command)
+
+    def start_driver(self, arms=("right", "left"), pose=None, **settings):
+        """Running <arm>_arm_controller, and stopped <arm>_guiding, which commands nothing."""
+        joints = {f"{arm}_arm_controller": list(DARIAS.arms[arm].joint_names) for arm in arms}
+        reporter = "joint_state_controller/JointStateController"
+        follower = "position_controllers/JointTrajectoryController"
+        running = {name: {"type": follower, "joints": each} for name, each in joints.items()}
+        running["joint_state_controller"] = {"type": reporter, "publish_rate": 1000.0}
+        stopped = {f"{arm}_guiding": {"type": reporter, "publish_rate": 1e-4} for arm in arms}
+        self.peer.ask("setParam", "/robot_description", DARIAS.urdf)
+        command = REAL_DRIVER or [PYTHON, HERE / "driver.py"]
+        settings = {"rate": 500.0 if REAL_DRIVER else 200.0, **settings}
+        self._start_hardware(
+            command, [j for each in joints.values() for j in each], pose, **settings
+        )
+        for name, parameters in (running | stopped).items():
+            self.peer.ask("setParam", f"/{name}", parameters)
+            request = struct.pack("<I", len(name)) + name.encode()
+            load = functools.partial(
+                self.peer.call, "/controller_manager/load_controller", lambda _, r=request: r, 30
+            )
+            assert eventually(load)[1] == b"\1"
+        self.switch(start=running)
+
+    def start_darias(self, **settings):
+        self._start_hardware([PYTHON, HERE / "darias.py"], ALL_44, None, **settings)
+        self.start_script()
+
+    def start_script(self):
+        python = shlex.split(os.environ.get("PRIMOS_ROS1_PYTHON", PYTHON))
+        self.run("script", *python, SCRIPTS / "darias_ros1.py")
+        eventually(lambda: self.peer.ask("lookupService", "/controller_manager/switch_controller"))
+
+    def switch(self, start=(), stop=()):
+        Managers(self.peer, [(name, "") for name in (*start, *stop)]).switch(start, stop)
+
+    def _tell(self, topic, values):
+        eventually(lambda: self._topics[topic].peers)
+        arrays = np.array(list(values.values()), float), np.zeros(0), np.zeros(0)
+        message = messages.new(messages.JOINT_STATE, messages.header(), list(values), *arrays)
+        self._topics[topic].publish(messages.encode(message))
+
+    def stall(self, joints, stalled=True):
+        self._tell("stall", dict.fromkeys(joints, stalled))
+
+    def move(self, pose):
+        """As a hand does. It lasts only while no controller commands these joints."""
+        self._tell("move", pose)
+
+    def mark(self):
+        """The present place in the log, for `commands`."""
+        return self.log.stat().st_size
+
+    def commands(self, joints, since):
+        """The driver's times, and its commands to these joints, in every cycle since a mark."""
+        with self.log.open() as log:
+            names = log.readline().strip().split(",")
+            log.seek(since)
+            lines = log.read().split("\n")[1:-1]
+        table = np.array([line.split(",") for line in lines], float).reshape(-1, len(names))
+        return table[:, 0], table[:, [names.index(name) for name in joints]]
+
+    def watch(self, joints, seconds):
+        """The commands of the next `seconds`."""
+        mark = self.mark()
+        eventually(lambda: np.ptp([*self.commands([], mark)[0]] or [0]) >= seconds)
+        return self.commands(joints, mark)[1]
+
+    def await_rest(self, joints):
+        eventually(lambda: np.ptp(self.watch(joints, 0.2), axis=0).max() < 1e-9)
