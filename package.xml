@@ -37,9 +37,6 @@
   <exec_depend>controller_manager</exec_depend>
   <exec_depend>controller_manager_msgs</exec_depend>
   <exec_depend>forward_command_controller</exec_depend>
-  <exec_depend>gz_ros2_control</exec_depend>
-  <exec_depend>gz_sim_vendor</exec_depend>
-  <exec_depend>gz_tools_vendor</exec_depend>
   <exec_depend>hardware_interface</exec_depend>
   <exec_depend>joint_state_broadcaster</exec_depend>
   <exec_depend>joint_trajectory_controller</exec_depend>
@@ -47,10 +44,15 @@
   <exec_depend>launch_ros</exec_depend>
   <exec_depend>robot_state_publisher</exec_depend>
   <exec_depend>ros2launch</exec_depend>
-  <exec_depend>ros_gz_bridge</exec_depend>
-  <exec_depend>ros_gz_sim</exec_depend>
   <exec_depend>rviz2</exec_depend>
   <exec_depend>rviz_default_plugins</exec_depend>
+
+  <!-- Gazebo Harmonic, which Humble does not have -->
+  <exec_depend condition="$ROS_DISTRO != humble">gz_ros2_control</exec_depend>
+  <exec_depend condition="$ROS_DISTRO != humble">gz_sim_vendor</exec_depend>
+  <exec_depend condition="$ROS_DISTRO != humble">gz_tools_vendor</exec_depend>
+  <exec_depend condition="$ROS_DISTRO != humble">ros_gz_bridge</exec_depend>
+  <exec_depend condition="$ROS_DISTRO != humble">ros_gz_sim</exec_depend>
 
   <test_depend>ament_cmake_pytest</test_depend>
   <test_depend>python3-hypothesis</test_depend>

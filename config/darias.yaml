@@ -11,16 +11,24 @@ extends: darias
 #   table: {xyz: [0.7, 0.0, 0.4], size: [0.7, 1.4, 0.8]}
 #   bowl: {xyz: [0.65, 0.0, 0.8], radius: 0.12, height: 0.06, wall: 0.006, scale_height: 0.02}
 
-# If your driver has other names for the joints:
+# If your driver has other names for the joints. docs/real-robot.md has kuka-lwr-ros2's.
 # joint_names: {R_SFE: lwr_a1_joint, R_SAA: lwr_a2_joint, R_HR: lwr_e1_joint}
 
 ros:
   # A name without a leading slash lies in the launch's namespace.
   joint_states: joint_states
   scale: scale  # std_msgs/Float64, in grams
+  bowl: bowl  # geometry_msgs/PoseStamped, if a camera finds the bowl
   controller_manager: controller_manager
   # True takes an unused arm that publishes no joint states to stand at its home pose.
   unreported_arms_at_home: false
+
+  # For a robot on ROS 1. The names in this section are then its ROS 1 names; see docs/ros1.md.
+  # ros1_master: http://robot-pc:11311
+  # A balance on a serial port of this computer. Its readings are published on the scale's topic.
+  # serial_scale: {port: /dev/ttyUSB0, baud_rate: 9600}
+  # Further outcomes, each a std_msgs/Float64 on the topic outcomes/NAME.
+  # outcome_topics: [height]
 
   # These three apply with hardware_plugin:= or use_mock_hardware:=true.
   update_rate: 500  # Hz; it must match the driver's cycle
@@ -30,12 +38,14 @@ ros:
   arms:
     right:
       controller: right_arm_controller
-      # For hand-guiding through executor/teach:
+      # The controller that frees the arm for hand-guiding. Name only one that you have seen
+      # hold this arm still, and read "Hand-guiding" in docs/real-robot.md first.
       # teaching_controller: right_gravity_compensation
-      # The rest applies with hardware_plugin:= or use_mock_hardware:=true.
-      # teaching_type: lwr_controllers/GravityCompensation
+      # True only if the driver resets its position command whenever it changes mode.
+      # driver_resets_command: false
+      # The rest applies with hardware_plugin:=.
+      # teaching_type: my_lab/MyGravityCompensation
       # teaching_parameters: {}  # `joints` is filled in
-      # holder: true  # guards against a twitch after hand-guiding; see docs/real-robot.md
-      # hardware_parameters: {name: lwr, port: 49939}
+      # hardware_parameters: {name: lwr, ip: 192.168.0.10, port: 49939}
     left:
       controller: left_arm_controller

@@ -1,8 +1,9 @@
 """The embedded MuJoCo simulator with recorder, fitter and executor."""
 
-from primos_ros.motion import Robot
 from primos_ros.nodes.bringup.actions import describe, must_run
 from primos_ros.nodes.bringup.arguments import DISCOVERY_RANGE, SHARED, SIMULATED, robot_source
+from primos_ros.nodes.bringup.lab import Lab
+from primos_ros.nodes.bringup.own_nodes import own_nodes
 
 ARGUMENTS = SHARED | {
     "gui": ("false", "Open MuJoCo's window, which holds the simulator to real time."),
@@ -14,8 +15,8 @@ ARGUMENTS = SHARED | {
 
 def build(launch):
     source = robot_source(launch["robot"])
-    robot = Robot.load(source)
-    launch.keep_apart(arm.controller for arm in robot.arms.values())
+    lab = Lab.load(source).simulated()
+    launch.keep_apart(arm.controller for arm in lab.arms.values())
     launch.clock = "clock"
     simulator = {
         "robot": source,
@@ -24,13 +25,10 @@ def build(launch):
         "viewer": launch.flag("gui"),
         "use_sim_time": False,  # it is the clock
     }
-    actions = [
-        launch.primos_nodes(require_measured_scene=False),
+    return [
+        *own_nodes(launch, lab),
         launch.node("primos_ros", "simulator", simulator, on_exit=must_run),
     ]
-    if launch.flag("rviz"):
-        actions.append(launch.state_publisher(robot.urdf))
-    return actions
 
 
 def generate_launch_description():

@@ -7,6 +7,7 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
+from primos_ros.cli.outcomes import parse_outcomes
 from primos_ros.cli.output import Output
 from primos_ros.demos.export import write_demonstrations
 from primos_ros.demos.store.data_dir import checked_name
@@ -25,8 +26,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--namespace", default="", help="of the nodes")
     add("--countdown", type=float, metavar="S", help="arm and keep each take after S s, hands-free")
     add("--rest", type=float, default=1.5, metavar="S", help="rest that ends a take (default: 1.5)")
+    add(
+        "--context",
+        nargs="+",
+        action="extend",
+        default=[],
+        metavar="NAME=VALUE",
+        help="what is known before each take, such as target_height=0.3",
+    )
+    add("--end", action="store_true", help="only make a free arm stiff again")
     which = parser.add_mutually_exclusive_group().add_argument
-    which("--arm", help="record only this arm of the robot")
+    which("--arm", help="free and record only this arm of the robot")
     which("--joints", nargs="+", default=[], metavar="NAME", help="record only these joints")
     add = parser.add_argument_group("scripted teacher").add_argument
     add("--sim", action="store_true", help="synthetic pours in MuJoCo, without ROS")
@@ -44,6 +54,10 @@ def run(arguments: argparse.Namespace) -> Output:
         raise InvalidInput(
             "--sim and -o DIR go together; on a robot the recorder stores the takes."
         )
+    if arguments.sim and (arguments.context or arguments.end):
+        raise InvalidInput("--context and --end are for a robot; they do not go with --sim.")
+    if arguments.end:
+        return _end(arguments)
     if not arguments.sim and not arguments.dataset:
         raise InvalidInput("Name the data set, as in `primos teach pours`.")
     return _scripted(arguments) if arguments.sim else _guided(arguments)
@@ -74,6 +88,7 @@ def _guided(arguments: argparse.Namespace) -> Output:
         arguments.takes,
         arguments.countdown,
         arguments.rest,
+        parse_outcomes(arguments.context),
     )
     for number in (signal.SIGTERM, signal.SIGHUP):  # as Ctrl-C: the arm must not stay free
         signal.signal(number, signal.default_int_handler)
@@ -82,6 +97,15 @@ def _guided(arguments: argparse.Namespace) -> Output:
         with suppress(KeyboardInterrupt):
             teaching.run()
     return _summary(teaching.kept, teaching.folder, synthetic=False)
+
+
+def _end(arguments: argparse.Namespace) -> Output:
+    with needs_ros("`primos teach --end`"):
+        from primos_ros.nodes.client import Client
+
+    with Client(arguments.namespace) as client:
+        message = client.call("executor/teach", enable=False).status.message
+    return Output({"message": message}, message)
 
 
 def _summary(kept: dict[str, dict[str, float]], folder: Path, *, synthetic: bool) -> Output:

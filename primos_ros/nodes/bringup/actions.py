@@ -15,12 +15,12 @@ from ament_index_python import get_package_share_path
 from launch.actions import (
     DeclareLaunchArgument,
     ExecuteProcess,
-    IncludeLaunchDescription,
+    GroupAction,
     OpaqueFunction,
     RegisterEventHandler,
 )
 from launch.event_handlers import OnProcessStart
-from launch.launch_description_sources import PythonLaunchDescriptionSource
+from launch.logging import get_logger
 from launch_ros.actions import Node
 
 from launch import LaunchContext, LaunchDescription
@@ -28,6 +28,7 @@ from primos_ros.errors import InvalidInput, NotReady
 from primos_ros.nodes.bringup import outlast
 from primos_ros.nodes.bringup.control import BROADCASTER, Control
 from primos_ros.nodes.bringup.name_clashes import refuse_other_robot
+from primos_ros.nodes.common.isolation import confine_to_this_computer
 
 SHARE = get_package_share_path("primos_ros")
 OWN_TRANSFORMS = [("/tf", "tf"), ("/tf_static", "tf_static")]  # one tree for each namespace
@@ -85,22 +86,44 @@ class Launch:
 
     def keep_apart(self, controllers: Iterable[str]) -> None:
         """Make sure that goals for these stand-in controllers cannot reach a real robot."""
-        os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = self["discovery_range"]
+        reach = self["discovery_range"]
+        if reach == "SUBNET":
+            os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = reach
+        elif reach != "LOCALHOST":
+            raise InvalidInput(f"discovery_range:={reach} is neither LOCALHOST nor SUBNET.")
+        elif removed := confine_to_this_computer(keep_middleware=True):
+            get_logger("primos_ros").info(
+                f"To stay on this computer, this run ignores {', '.join(removed)}. "
+                "If another terminal cannot see it, unset them there."
+            )
         refuse_other_robot(self.namespace, controllers)
 
-    def primos_nodes(self, **arguments: object) -> IncludeLaunchDescription:
-        """nodes.launch.py, which sees our own arguments too."""
-        source = PythonLaunchDescriptionSource(str(SHARE / "launch" / "nodes.launch.py"))
-        texts = {"clock": self.clock, **{key: str(value) for key, value in arguments.items()}}
-        return IncludeLaunchDescription(source, launch_arguments=texts.items())
+    def primos_nodes(self, **arguments: object) -> GroupAction:
+        """Our nodes for a simulator."""
+        from primos_ros.nodes.bringup.arguments import robot_source
+        from primos_ros.nodes.bringup.lab import Lab
+        from primos_ros.nodes.bringup.own_nodes import own_nodes
+
+        lab = Lab.load(robot_source(self["robot"])).simulated()
+        return GroupAction(own_nodes(self, lab), scoped=False)
 
     def state_publisher(self, urdf: str) -> Node:
-        """robot_state_publisher, from whose topic ros2_control and RViz read the description."""
+        """robot_state_publisher, from whose topic ros2_control reads the description."""
         name = "robot_state_publisher"
         return self.node(name, name, {"robot_description": urdf}, remappings=OWN_TRANSFORMS)
 
     def controller_manager(self, parameter_file: str) -> RegisterEventHandler:
-        """ros2_control, which ends only after the executor. List this before `primos_nodes`."""
+        """ros2_control. List this before the executor."""
+        return self.outlasting_node(
+            "controller_manager",
+            "ros2_control_node",
+            parameter_file,
+            remappings=[("~/robot_description", "robot_description")],  # where Humble's listens
+            on_exit=must_run,
+        )
+
+    def outlasting_node(self, *arguments: Any, **options: Any) -> RegisterEventHandler:
+        """A `node` that ends only after the executor, which brakes through it. List it first."""
 
         def is_executor(action: Any) -> bool:
             return isinstance(action, Node) and (
@@ -111,12 +134,10 @@ class Launch:
         def start(executor: Any, context: LaunchContext) -> Node:
             keeper = [sys.executable, "-m", outlast.__name__, str(executor.pid)]
             return self.node(
-                "controller_manager",
-                "ros2_control_node",
-                parameter_file,
+                *arguments,
                 prefix=shlex.join([*outlast.with_parent(), *keeper]),
                 sigterm_timeout=str(outlast.BRAKE_SECONDS + outlast.END_SECONDS),
-                on_exit=must_run,
+                **options,
             )
 
         return RegisterEventHandler(OnProcessStart(target_action=is_executor, on_start=start))
@@ -124,7 +145,8 @@ class Launch:
     def spawners(self, control: Control, parameter_file: str) -> list[Node]:
         """Activate the broadcaster and trajectory controllers; load the teaching ones inactive."""
         groups = [[BROADCASTER, *(arm.controller for arm in control.arms.values())]]
-        groups += [[*control.inactive, "--inactive"]] if control.inactive else []
+        # Holders first: once the doctor sees a teaching controller, it expects its holder.
+        groups += [[*control.inactive[::-1], "--inactive"]] if control.inactive else []
         options = ["--param-file", parameter_file]
         for wait in ("controller-manager", "switch", "service-call"):
             options += [f"--{wait}-timeout", SPAWN_SECONDS]

@@ -8,7 +8,13 @@ from xml.etree.ElementTree import Element
 from primos_ros.errors import InvalidInput
 from primos_ros.nodes.bringup.elements import tag
 from primos_ros.nodes.bringup.lab import Lab, LabArm
-from primos_ros.nodes.executor.hand_guiding import HOLDER_TYPE, JUMP_PARAMETER, holder_of
+from primos_ros.nodes.executor.hand_guiding.setup import (
+    HOLDER_TYPE,
+    JUMP_PARAMETER,
+    holder_of,
+    local_name,
+    require_harmless,
+)
 
 MOCK_HARDWARE = "mock_components/GenericSystem"
 GAZEBO_HARDWARE = "gz_ros2_control/GazeboSimSystem"
@@ -26,22 +32,42 @@ class Control:
     @property
     def arms(self) -> dict[str, LabArm]:
         """The moved arms. Their controllers live beside our manager, whatever a lab's prefix."""
+        arms = {name: arm for name, arm in self.lab.arms.items() if name in self.moved}
+        names = [
+            local_name(name)
+            for arm in arms.values()
+            for name in (arm.controller, arm.teaching_controller)
+        ]
+
+        def own(arm: str, controller: str) -> str:
+            name = local_name(controller)  # /left/jtc and /right/jtc must stay apart
+            return f"{arm}_{name}" if name and names.count(name) > 1 else name
+
         return {
             name: replace(
                 arm,
-                controller=arm.controller.rpartition("/")[2],
-                teaching_controller=arm.teaching_controller.rpartition("/")[2],
+                controller=own(name, arm.controller),
+                teaching_controller=own(name, arm.teaching_controller),
             )
-            for name, arm in self.lab.arms.items()
-            if name in self.moved
+            for name, arm in arms.items()
         }
+
+    @property
+    def served(self) -> Lab:
+        """The lab as our nodes see it: the moved arms, under the names of this ros2_control."""
+        return replace(
+            self.lab,
+            arms=self.arms,
+            joint_states=Lab.joint_states,
+            controller_manager=Lab.controller_manager,
+        )
 
     @property
     def inactive(self) -> list[str]:
         """The controllers that wait for hand-guiding."""
         guided = [arm for arm in self.arms.values() if arm.teaching_controller]
-        holders = [holder_of(arm.controller) for arm in guided if arm.holder]
-        return [*(arm.teaching_controller for arm in guided), *holders]
+        held = [arm for arm in guided if arm.holder and not arm.driver_resets_command]
+        return [arm.teaching_controller for arm in guided] + [holder_of(a.controller) for a in held]
 
     def description(self) -> Element:
         """The robot's URDF with one <ros2_control> an arm."""
@@ -75,6 +101,7 @@ class Control:
 
         Raises:
             InvalidInput: A teaching controller has no type.
+            NotReady: Its type is known to move the arm by itself.
         """
         lab = self.lab
         manager: dict[str, Any] = {
@@ -103,6 +130,7 @@ class Control:
                         f"To load {arm.teaching_controller}, give ros.arms.{name}.teaching_type "
                         "in the robot's YAML."
                     )
+                require_harmless(arm.teaching_controller, arm.teaching_type)
                 manager[arm.teaching_controller] = {"type": arm.teaching_type}
                 nodes[arm.teaching_controller] = {"joints": list(joints), **arm.teaching_parameters}
             if (holder := holder_of(arm.controller)) in self.inactive:

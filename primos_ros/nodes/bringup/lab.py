@@ -1,7 +1,8 @@
 """The `ros` section of a robot's YAML: what a lab calls its topics, controllers and hardware."""
 
 import re
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from primos_ros.motion import Robot
@@ -9,13 +10,15 @@ from primos_ros.motion.robot.config import read_config
 from primos_ros.motion.robot.yaml_field import Field
 
 _ROS_NAME = re.compile(r"/?[A-Za-z_]\w*(/[A-Za-z_]\w*)*", re.ASCII)
+_MASTER = re.compile(r"http://[^\s/]+:\d+/?")
 _KEYS = (
-    *("joint_states", "scale", "controller_manager"),
-    *("unreported_arms_at_home", "update_rate", "command_interfaces", "state_interfaces", "arms"),
+    *("joint_states", "scale", "bowl", "controller_manager"),
+    *("outcome_topics", "serial_scale", "ros1_master", "unreported_arms_at_home"),
+    *("update_rate", "command_interfaces", "state_interfaces", "arms"),
 )
 _ARM_KEYS = (
     *("controller", "teaching_controller", "teaching_type", "teaching_parameters"),
-    *("holder", "hardware_parameters"),
+    *("driver_resets_command", "holder", "hardware_parameters"),
 )
 
 
@@ -29,6 +32,7 @@ class LabArm:
     teaching_parameters: dict[str, Any] = field(default_factory=dict)
     hardware_parameters: dict[str, str] = field(default_factory=dict)
     holder: bool = True
+    driver_resets_command: bool = False
 
     @classmethod
     def read(cls, arm: Field, controller: str) -> "LabArm":
@@ -46,6 +50,7 @@ class LabArm:
             {key: entry.value for key, entry in arm["teaching_parameters"].entries().items()},
             hardware,
             _flag(arm["holder"], cls.holder),
+            _flag(arm["driver_resets_command"], cls.driver_resets_command),
         )
 
 
@@ -57,6 +62,10 @@ class Lab:
     arms: dict[str, LabArm]
     joint_states: str = "joint_states"
     scale: str = "scale"
+    bowl: str = "bowl"
+    outcome_topics: tuple[str, ...] = ()
+    serial_scale: dict[str, str | int] = field(default_factory=dict)
+    ros1_master: str = ""
     controller_manager: str = "controller_manager"
     unreported_arms_at_home: bool = False
     update_rate: int = 500
@@ -79,12 +88,46 @@ class Lab:
             {key: LabArm.read(ros["arms"][key], arm.controller) for key, arm in robot.arms.items()},
             joint_states=_name(ros["joint_states"], cls.joint_states),
             scale=_name(ros["scale"], cls.scale),
+            bowl=_name(ros["bowl"], cls.bowl),
+            outcome_topics=tuple(
+                _name(item, item.text()) for item in ros["outcome_topics"].items()
+            ),
+            serial_scale=_serial_scale(ros["serial_scale"]),
+            ros1_master=_master(ros["ros1_master"]),
             controller_manager=_name(ros["controller_manager"], cls.controller_manager),
             unreported_arms_at_home=_flag(ros["unreported_arms_at_home"], False),
             update_rate=round(ros["update_rate"].number(cls.update_rate, 10, 10_000)),
             command_interfaces=_interfaces(ros["command_interfaces"], cls.command_interfaces),
             state_interfaces=_interfaces(ros["state_interfaces"], cls.state_interfaces),
         )
+
+    def simulated(self) -> "Lab":
+        """The same robot in a simulator, where no name may lead to the lab's devices."""
+        arms = {name: LabArm(arm.controller) for name, arm in self.robot.arms.items()}
+        return Lab(self.robot, arms, outcome_topics=self.outcome_topics)
+
+    def with_arms(self, names: Iterable[str]) -> "Lab":
+        """The same lab with these arms alone in `arms`."""
+        return replace(self, arms={name: self.arms[name] for name in names})
+
+
+def _serial_scale(entry: Field) -> dict[str, str | int]:
+    """The scale node's parameters; it knows the defaults and the protocols."""
+    given = entry.entries(("port", "baud_rate", "protocol"))
+    if not given:
+        return {}
+    parameters: dict[str, str | int] = {"port": entry["port"].text()}
+    if "baud_rate" in given:
+        parameters["baud_rate"] = round(entry["baud_rate"].number(None, 50, 4e6))
+    if "protocol" in given:
+        parameters["protocol"] = entry["protocol"].text()
+    return parameters
+
+
+def _master(entry: Field) -> str:
+    if entry.value is not None and not _MASTER.fullmatch(entry.text()):
+        raise entry.error("must be the lab's ROS_MASTER_URI, such as http://robot-pc:11311")
+    return str(entry.value or "")
 
 
 def _name(entry: Field, default: str) -> str:

@@ -3,6 +3,7 @@
 import os
 import random
 import socket
+import sys
 
 from primos_ros.errors import NotReady
 
@@ -17,23 +18,49 @@ _ROUTE_PREFIXES = (
     "ROS_SECURITY_",
     "NDDS_",
 )
+# These obey the discovery range. rmw_zenoh does not: it goes wherever its router leads.
+_CONFINABLE = ("rmw_fastrtps_cpp", "rmw_fastrtps_dynamic_cpp", "rmw_cyclonedds_cpp")
 _DOMAINS = range(20, 100)  # their ports lie below Linux's ephemeral range
 _RESERVATION_PORT = 6900  # plus the domain; bound and never listened on
 
 
-def confine_to_this_computer() -> None:
-    """Change this process's environment, and so its children's, before any ROS context exists."""
-    for name in list(os.environ):
-        if name in _ROUTES or name.startswith(_ROUTE_PREFIXES):
-            del os.environ[name]
-    os.environ.pop("ROS_LOCALHOST_ONLY", None)
+def confine_to_this_computer(*, keep_middleware: bool = False) -> list[str]:
+    """Change this process's environment, and so its children's, before any ROS context exists.
+
+    Args:
+        keep_middleware: Leave RMW_IMPLEMENTATION, for nodes that the user's terminals must reach.
+            It is also left once rclpy is imported, which binds it for good.
+
+    Returns:
+        The names of the variables that were removed.
+
+    Raises:
+        NotReady: The middleware has to stay, and cannot be confined.
+    """
+    kept = []
+    middleware = os.environ.get("RMW_IMPLEMENTATION")
+    if middleware and (keep_middleware or "rclpy" in sys.modules):
+        if middleware not in _CONFINABLE:
+            raise NotReady(
+                f"With {middleware}, a simulated robot cannot be kept away from real ones. "
+                f"Run `export RMW_IMPLEMENTATION={_CONFINABLE[0]}` in each terminal that uses it."
+            )
+        kept.append("RMW_IMPLEMENTATION")
+    removed = [
+        name
+        for name in sorted(os.environ)
+        if (name in _ROUTES or name.startswith(_ROUTE_PREFIXES)) and name not in kept
+    ]
+    for name in (*removed, "ROS_LOCALHOST_ONLY"):
+        os.environ.pop(name, None)
     if os.environ.get("ROS_DISTRO") == "humble":  # it has no discovery range
         os.environ["ROS_LOCALHOST_ONLY"] = "1"
     os.environ.update(
         ROS_AUTOMATIC_DISCOVERY_RANGE="LOCALHOST",
-        SKIP_DEFAULT_XML="1",  # Fast DDS would read a profile from the working folder
+        SKIP_DEFAULT_XML_FILE="1",  # Fast DDS would read a profile from the working folder
         GZ_IP="127.0.0.1",
     )
+    return removed
 
 
 def reserve_domain() -> tuple[int, socket.socket]:

@@ -1,12 +1,14 @@
 """The doctor's checks of the trajectory controllers, and its way of asking other nodes."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
+from primos_ros.errors import MissingDependency, NotReady
 from primos_ros.nodes.client import Client
 from primos_ros.nodes.doctor.findings import Finding
-from primos_ros.nodes.executor.hand_guiding import JUMP_PARAMETER, holder_of
+from primos_ros.nodes.executor.hand_guiding.managers import controllers_in, manager_services
+from primos_ros.nodes.executor.hand_guiding.setup import JUMP_PARAMETER, Controller, GuidedArm
 
 ANSWER_SECONDS = 5.0
 
@@ -27,31 +29,31 @@ def _listed(client: Client, service: str) -> bool:
     return node.resolve_service_name(service) in dict(node.get_service_names_and_types())
 
 
-def controller_states(client: Client, manager: str) -> dict[str, str] | None:
-    """Each loaded controller's state, such as "active"; None without a manager to ask."""
-    with suppress(ImportError):  # ros2_control is not installed
-        from controller_manager_msgs.srv import ListControllers
-
-        if response := ask(client, ListControllers, f"{manager}/list_controllers"):
-            return {each.name: each.state for each in response.controller}
+def loaded_controllers(
+    client: Client, manager: str, names: Collection[str]
+) -> dict[str, Controller] | None:
+    """Those of these controllers that are loaded; None without a manager to ask."""
+    with suppress(MissingDependency):
+        kind = manager_services().ListControllers
+        if listing := ask(client, kind, f"{manager}/list_controllers"):
+            return controllers_in(listing, names)
     return None
 
 
 def check_controller(
-    client: Client,
-    name: str,
-    joints: Sequence[str],
-    teaching: str,
-    states: dict[str, str] | None,
+    client: Client, arm: GuidedArm, loaded: dict[str, Controller] | None
 ) -> Iterator[Finding]:
-    """One controller is there, is active, has these joints, and is safe for hand-guiding."""
+    """An arm's trajectory controller is there, has its joints, and is active unless it is free."""
 
     def state_of(controller: str) -> str:
-        return "unknown" if states is None else states.get(controller.split("/")[-1], "not loaded")
+        if loaded is None:
+            return "unknown"
+        return loaded[controller].state if controller in loaded else "not loaded"
 
+    name, joints = arm.controller, arm.joints
     action = client.node.resolve_topic_name(f"{name}/follow_joint_trajectory")
     servers = client.node.count_publishers(f"{action}/_action/status")
-    guided = bool(teaching) and state_of(teaching) == "active"
+    free = "active" in (state_of(arm.teaching), state_of(arm.holder))
     controlled = parameters_of(client, name, ["joints"]).get("joints") or joints
     if servers == 0:
         problem = f"Nothing serves {action}. Start that controller, or correct its name."
@@ -62,19 +64,33 @@ def check_controller(
             f"{name} has the joints {', '.join(controlled)}; the robot's YAML gives it "
             f"{', '.join(joints)}. Make them agree."
         )
-    elif state_of(name) not in ("active", "unknown") and not guided:
+    elif state_of(name) not in ("active", "unknown") and not free:
         problem = f"{name} is {state_of(name)}. Activate it with `ros2 control switch_controllers`."
-    elif teaching and state_of(teaching) not in ("active", "inactive"):
-        problem = (
-            f"The state of {teaching} is: {state_of(teaching)}. Load it with `spawner --inactive`, "
-            "and check the name of the controller manager."
-        )
-    elif teaching and parameters_of(client, name, [JUMP_PARAMETER]).get(JUMP_PARAMETER, True):
-        problem = f"{name} could jump back after hand-guiding. Set its {JUMP_PARAMETER} to false."
     else:
-        yield Finding("controller", "ok", f"{action} is served; its state is {state_of(name)}.")
-        if teaching and state_of(holder := holder_of(name)) not in ("active", "inactive"):
-            note = f"{holder} is {state_of(holder)}, so only the driver keeps the arm from"
-            yield Finding("controller", "note", f"{note} twitching back after hand-guiding.")
+        known = f"; its state is {state_of(name)}" * (loaded is not None)
+        yield Finding("controller", "ok", f"{action} is served{known}.")
         return
     yield Finding("controller", "problem", problem)
+
+
+def check_teaching(client: Client, arm: GuidedArm, loaded: dict[str, Controller] | None) -> Finding:
+    """The executor would free this arm."""
+    try:
+        if loaded is None:
+            raise NotReady(
+                "No controller manager answers, so `teach` and `resume` are refused. Check its "
+                "name, and that ros2_control is installed here."
+            )
+        arm.require_safe(loaded)
+        parameters = parameters_of(client, arm.controller, [JUMP_PARAMETER])
+        arm.require_no_jump(parameters.get(JUMP_PARAMETER))
+    except NotReady as error:
+        return Finding("hand-guiding", "problem", str(error))
+    if arm.needs_holder(loaded):
+        return Finding("hand-guiding", "ok", f"{arm.teaching} frees {arm.name}, with a holder.")
+    return Finding(
+        "hand-guiding",
+        "note",
+        f"{arm.teaching} frees {arm.name}. No holder is used, so only the driver keeps the arm "
+        "from twitching back afterwards.",
+    )

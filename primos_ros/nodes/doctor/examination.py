@@ -1,7 +1,8 @@
 """Checks a running system against the executor's own settings. It only listens and asks."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 from typing import Any
 from xml.etree.ElementTree import ParseError
 
@@ -15,28 +16,43 @@ from primos_ros.motion import Planner, Robot
 from primos_ros.nodes.client import Client
 from primos_ros.nodes.common.model_requests import joint_map_of, load_model
 from primos_ros.nodes.doctor import findings
-from primos_ros.nodes.doctor.controllers import check_controller, controller_states, parameters_of
+from primos_ros.nodes.doctor.controllers import (
+    check_controller,
+    check_teaching,
+    loaded_controllers,
+    parameters_of,
+)
 from primos_ros.nodes.doctor.findings import Finding
+from primos_ros.nodes.doctor.ros1 import check_link
+from primos_ros.nodes.doctor.scene import check_scene, scene_in_use
 from primos_ros.nodes.doctor.signals import Signals
+from primos_ros.nodes.executor.hand_guiding.setup import GuidedArm
 
 DISCOVERY_SECONDS = 5.0
+QUIET_SECONDS = 15.0  # for a system to start, before we say what we wait for
 _NODES = ("recorder", "fitter", "executor")
 _SETTINGS = (
     *("robot", "arms", "data_dir", "joint_map", "speed_scale", "max_state_age"),
-    *("require_measured_scene", "unreported_arms_at_home", "controller_manager"),
+    *("require_measured_scene", "unreported_arms_at_home", "controller_manager", "ros1_link"),
 )
 
 
-def examine(namespace: str, wait: float) -> list[Finding]:
+def examine(
+    namespace: str, wait: float, say: Callable[[str], None] = lambda text: None
+) -> list[Finding]:
     """Check everything, giving nodes, controllers and signals `wait` seconds to come right."""
     with Client(namespace) as client:
-        deadline = time.monotonic() + wait
+        began, said = time.monotonic(), set()
         doctor = _Doctor(client)
         client.offers("executor/describe", max(wait, DISCOVERY_SECONDS))
         while True:
             found = _collect("executor", doctor.check_running())
-            if time.monotonic() >= deadline or all(each.level != "problem" for each in found):
+            problem = next((each for each in found if each.level == "problem"), None)
+            if problem is None or time.monotonic() >= began + wait:
                 return found + _collect("model", doctor.check_settings())
+            if time.monotonic() >= began + QUIET_SECONDS and problem.check not in said:
+                said.add(problem.check)
+                say(f"Waiting, for {wait:g} s in all. {problem.message}")
             client.wait(lambda: False, 0.5)
 
 
@@ -56,6 +72,7 @@ class _Doctor:
         self._robot: Robot | None = None
         self._settings: dict[str, Any] = {}
         self._pose: dict[str, float] = {}
+        self._teaching: list[Finding] = []  # those that waiting cannot mend
         self._descriptions: list[String] = []
         latched = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
         client.node.create_subscription(
@@ -75,6 +92,8 @@ class _Doctor:
         client.wait(lambda: all(map(self._count, _NODES)), DISCOVERY_SECONDS)
         signals = Signals(client)
         yield from self._check_nodes()
+        if settings["ros1_link"]:
+            yield from check_link(client)
         arms = [name for name in settings["arms"] if name] or list(robot.arms)
         watched = [
             joint
@@ -86,14 +105,7 @@ class _Doctor:
         self._pose = {j: q for j, q in signals.pose.items() if complete and j in robot.joint_names}
         yield from signals.check_joints(watched, settings["max_state_age"])
         yield from signals.check_clock()
-        states = controller_states(client, settings["controller_manager"])
-        for arm in arms:
-            keys = f"controllers.{arm}", f"teaching_controllers.{arm}"
-            if not (names := parameters_of(client, "executor", keys)):
-                raise NotReady("The executor has stopped answering. Look at its log.")
-            controller, teaching = names.values()
-            joints = robot.arms[arm].joint_names
-            yield from check_controller(client, controller, joints, teaching, states)
+        yield from self._check_controllers(robot, arms)
         if robot.scene.bowl is not None:
             yield from signals.check_scale(simulated=self._count("simulator") > 0)
 
@@ -109,20 +121,50 @@ class _Doctor:
                 yield from findings.check_description(robot, description.data)
             except (ParseError, PrimosError) as error:
                 yield Finding("limits", "note", f"robot_description was not compared: {error}")
-        yield from findings.check_scene(robot, settings["require_measured_scene"])
+        yield from self._teaching
         state = self._client.call("executor/describe", timeout=DISCOVERY_SECONDS)
+        if not state.scene_frame:
+            from primos_ros.motion.robot.shapes import rpy_of
+            from primos_ros.msg import Box
+
+            state.scene_measured, state.scene_caveats = robot.scene_measured, robot.caveats
+            state.boxes = [
+                Box(name=b.name, xyz=b.pose[:3, 3], rpy=rpy_of(b.pose), size=b.size)
+                for b in (robot.scene.table, *robot.scene.boxes)
+                if b
+            ]
         if state.teaching:
-            yield Finding("executor", "note", "Hand-guiding is on; executor/teach ends it.")
+            message = "The arm is FREE for hand-guiding. Hold it; `primos teach --end` stiffens it."
+            yield Finding("executor", "problem", message)
         elif state.stopped:
             yield Finding("executor", "note", "Stopped until executor/resume is called.")
+        yield from check_scene(robot, state, settings["require_measured_scene"])
         if not state.model:
             yield Finding("model", "note", "None is loaded. Fit one; call executor/load_model.")
         elif self._pose:
             model = load_model(Store(settings["data_dir"]), state.model)
             require_id(model, state.model_id)
             joint_map = joint_map_of([entry for entry in settings["joint_map"] if entry])
+            robot = replace(robot, scene=scene_in_use(robot, state))
             planner = Planner(robot, model, joint_map=joint_map, speed_scale=state.speed_scale)
             yield from findings.check_model(planner, self._pose)
+
+    def _check_controllers(self, robot: Robot, arms: list[str]) -> Iterator[Finding]:
+        client, settings, self._teaching = self._client, self._settings, []
+        for name in arms:
+            kinds = ("controllers", "teaching_controllers", "driver_resets_command")
+            if not (given := parameters_of(client, "executor", [f"{k}.{name}" for k in kinds])):
+                raise NotReady("The executor has stopped answering. Look at its log.")
+            arm = GuidedArm(name, robot.arms[name].joint_names, *given.values())
+            if settings["ros1_link"]:  # which has been checked, with its managers
+                yield from (f for f in check_controller(client, arm, None) if f.level != "ok")
+                continue
+            loaded = loaded_controllers(client, settings["controller_manager"], arm.controllers)
+            yield from check_controller(client, arm, loaded)
+            if arm.teaching and arm.can_switch(loaded or {}):
+                self._teaching.append(check_teaching(client, arm, loaded))
+            elif arm.teaching:
+                yield check_teaching(client, arm, loaded)
 
     def _count(self, name: str) -> int:
         node = self._client.node

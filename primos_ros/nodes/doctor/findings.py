@@ -1,4 +1,4 @@
-"""What the doctor reports, and its checks of limits, scene and model. None of them needs ROS."""
+"""What the doctor reports, and its checks of limits and model. None of them needs ROS."""
 
 from collections.abc import Iterator, Mapping
 from typing import Literal, NamedTuple
@@ -64,18 +64,6 @@ def check_description(robot: Robot, published: str) -> Iterator[Finding]:
                 f"In robot_description {name} turns the other way, so the collision check would "
                 "see another pose. Make the robot's YAML from that description.",
             )
-
-
-def check_scene(robot: Robot, must_be_measured: bool) -> Iterator[Finding]:
-    """A real robot has a measured scene."""
-    if not must_be_measured or robot.scene_measured:
-        names = ", ".join(dict.fromkeys(shape.name for shape in robot.scene.obstacles))
-        source = "Measured" if robot.scene_measured else "A drawing, which suits only a simulator"
-        yield Finding("scene", "ok", f"{source}: {names or 'no obstacles'}.")
-    else:
-        yield Finding("scene", "problem", f"Resume is refused. {' '.join(robot.caveats)}")
-    if robot.scene_measured:
-        yield from (Finding("scene", "note", caveat) for caveat in robot.caveats)
 
 
 def check_model(planner: Planner, pose: Mapping[str, float]) -> Iterator[Finding]:

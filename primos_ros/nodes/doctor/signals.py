@@ -26,6 +26,20 @@ _KINDS = {
 }
 
 
+def topics_read_by(client: Client, name: str) -> dict[Any, str]:
+    """Where a node takes joint states, clock and scale from, after remapping, by message type."""
+    node = client.node
+    namespace = node.get_namespace()
+    if (name, namespace) not in node.get_node_names_and_namespaces():
+        return {}
+    not_scale = tuple(f"{node.resolve_topic_name(other)}/" for other in ("outcomes", "spilt"))
+    return {
+        _KINDS[kinds[0]]: topic
+        for topic, kinds in node.get_subscriber_names_and_types_by_node(name, namespace)
+        if kinds[0] in _KINDS and not f"{topic}/".startswith(not_scale)
+    }
+
+
 class Signals:
     """What arrives in LISTEN_SECONDS.
 
@@ -35,8 +49,7 @@ class Signals:
 
     def __init__(self, client: Client) -> None:
         self._node = node = client.node
-        read = node.get_subscriber_names_and_types_by_node("executor", node.get_namespace())
-        self._topics = {_KINDS[kinds[0]]: name for name, kinds in read if kinds[0] in _KINDS}
+        self._topics = topics_read_by(client, "executor")
         self.pose: dict[str, float] = {}
         self._stamps: dict[str, list[float]] = defaultdict(list)
         self._heard: dict[str, list[float]] = defaultdict(list)

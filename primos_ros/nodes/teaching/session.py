@@ -1,24 +1,22 @@
 """A guided teaching session: free the arm, record and review takes, make it stiff again."""
 
 import math
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
 from primos_ros.demos.store.data_dir import Store
-from primos_ros.errors import Canceled, InvalidInput, NotFound, PrimosError
+from primos_ros.errors import InvalidInput, NotFound, PrimosError
 from primos_ros.motion import Robot
 from primos_ros.nodes.client import Client
 from primos_ros.nodes.common.console import Console
 from primos_ros.nodes.common.messages import outcome_messages
 from primos_ros.nodes.teaching.advice import dataset_warnings
+from primos_ros.nodes.teaching.free_arm import hand_guiding
 from primos_ros.nodes.teaching.take import Recorded, TakeRecorder
 from primos_ros.pouring.task import typed_grams
 from primos_ros.srv import Relabel
 
 EXECUTOR_SECONDS = 3.0  # it is optional, and by then the recorder has been discovered
-STIFFEN_TRIES = 5
 REVIEW = "Enter keeps it; a number keeps it with so many grams; r redoes it; d discards it."
 
 
@@ -33,6 +31,7 @@ class Lesson:
     takes: int | None
     countdown: float | None
     rest: float
+    context: dict[str, float]
 
 
 class Teaching:
@@ -52,7 +51,7 @@ class Teaching:
         self._executor: Any = client.call("executor/describe") if present else None
         robot = self._robot()
         self._take_recorder = TakeRecorder(
-            client, self._console, lesson.dataset, self._joints(robot), lesson.rest
+            client, self._console, lesson.dataset, self._joints(robot), lesson.rest, lesson.context
         )
         if robot is None or set(robot.joint_names).isdisjoint(self._take_recorder.joints):
             self._console.say("No robot with these joints is known; --robot adds limits and cup.")
@@ -63,7 +62,7 @@ class Teaching:
         """Record until enough takes are kept, or the teacher ends it."""
         say, again = self._console.say, False
         say(f"Recording {', '.join(self._take_recorder.joints)} into {self.folder}.")
-        with self._hand_guiding():
+        with hand_guiding(self._client, self._console, self._executor, self._arms()):
             while len(self.kept) < (self._lesson.takes or math.inf) and self._armed(again):
                 recorded = self._take_recorder.take()
                 again = recorded is not None and self._review(recorded)
@@ -91,34 +90,12 @@ class Teaching:
             raise NotFound.among("arm", arm, robot.arms)
         return list(robot.arms[arm].joint_names)
 
-    @contextmanager
-    def _hand_guiding(self) -> Iterator[None]:
-        """Hands are on the arm, so an executor is stopped in any case, and stays so."""
-        if self._executor:
-            self._client.call("executor/stop")
-            self._console.say("The executor is stopped until someone calls its `resume`.")
-        if not (self._executor and self._executor.can_teach):
-            self._console.say("Hand-guiding is not set up here: switch it on at the robot.")
-            yield
-            return
-        if self._console.ask("Hold the arm, then press Enter to free it.") != "":
-            raise Canceled("The arm was not freed, and nothing was recorded.")
-        try:
-            self._console.say(self._client.call("executor/teach", enable=True).status.message)
-            yield
-        finally:
-            state = self._client.call("executor/describe")
-            if state.teaching or state.busy:
-                self._stiffen()
-
-    def _stiffen(self) -> None:
-        for _ in range(STIFFEN_TRIES):
-            status = self._client.call("executor/teach", enable=False, check=False).status
-            self._console.say(status.message, bell=True)
-            if status.code == status.OK:
-                return
-            self._console.ask("Keep holding the arm; trying again.", 2.0)
-        raise PrimosError("The arm is STILL FREE. Hold it, and call executor/teach to stiffen it.")
+    def _arms(self) -> list[str] | None:
+        """Those with a joint that is recorded; None if the robot is not known."""
+        robot, recorded = self._take_recorder.robot, set(self._take_recorder.joints)
+        if robot is None:
+            return None
+        return [name for name, arm in robot.arms.items() if recorded & set(arm.joint_names)]
 
     def _armed(self, again: bool) -> bool:
         """Whether the teacher wants another take."""

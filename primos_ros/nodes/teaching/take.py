@@ -1,17 +1,23 @@
 """One take: wait for rest, tare, record from movement to rest, weigh."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 import numpy as np
+import rclpy
+from rclpy.node import Node
+from sensor_msgs.msg import JointState
+from std_msgs.msg import Float64
 
 from primos_ros.demos.samples.takes import TakeWatch
 from primos_ros.errors import NotReady
 from primos_ros.motion import Robot
 from primos_ros.nodes.client import Client
 from primos_ros.nodes.common.console import Console
+from primos_ros.nodes.common.messages import outcome_messages
 from primos_ros.nodes.common.signals import TopicSignal
+from primos_ros.nodes.doctor.signals import topics_read_by
 from primos_ros.nodes.executor.joint_states import JointStates
 from primos_ros.nodes.teaching.advice import cup_is_tilted, limit_warnings
 from primos_ros.pouring.weighing import Weighing
@@ -48,22 +54,27 @@ class TakeRecorder:
         dataset: str,
         joints: list[str],
         rest_seconds: float,
+        context: Mapping[str, float],
     ) -> None:
         self._client, self._console, self._rest_seconds = client, console, rest_seconds
-        self._states = JointStates(client.node, GAP_SECONDS)
-        self._weighing = Weighing(TopicSignal(client.node, "scale", time.monotonic), time.monotonic)
+        self._context = outcome_messages(context)
         self._warned: set[str] = set()
         self.robot: Robot | None = None
         # A trial, before the arm is set free; it also settles the joints for every take.
-        trial = client.call("recorder/start", dataset=dataset, joints=joints)
+        trial = client.call("recorder/start", dataset=dataset, joints=joints, context=self._context)
         client.call("recorder/stop", discard=True)
         self.dataset, self.joints = dataset, list(trial.joint_names)
+        node = _listener(client)
+        self._states = JointStates(node, GAP_SECONDS)
+        self._weighing = Weighing(TopicSignal(node, "scale", time.monotonic), time.monotonic)
 
     def take(self) -> Recorded | None:
         """Record and store one take; None if the arm was not moved."""
         self._warned.clear()
         self._settle()
-        self._client.call("recorder/start", dataset=self.dataset, joints=self.joints)
+        self._client.call(
+            "recorder/start", dataset=self.dataset, joints=self.joints, context=self._context
+        )
         watch = TakeWatch(self._rest_seconds)
         try:
             self._follow(watch)
@@ -132,3 +143,19 @@ class TakeRecorder:
         if text not in self._warned:
             self._warned.add(text)
             self._console.say(f"Warning: {text}", bell=True)
+
+
+def _listener(client: Client) -> Node:
+    """A node whose `joint_states` and `scale` are the topics that the launch gave our nodes."""
+    read = topics_read_by(client, "executor") | topics_read_by(client, "recorder")
+    arguments = ["--ros-args"]
+    for name, kind in (("joint_states", JointState), ("scale", Float64)):
+        arguments += ["-r", f"{name}:={read.get(kind, name)}"]
+    return rclpy.create_node(
+        f"{client.node.get_name()}_listener",
+        context=client.node.context,
+        namespace=client.node.get_namespace(),
+        cli_args=arguments,
+        start_parameter_services=False,
+        enable_rosout=False,
+    )

@@ -1,0 +1,1 @@
+"""What mock hardware lacks for a rehearsal: a teacher's hand, and a scale."""
