@@ -37,7 +37,7 @@ class Basis:
         """The functions, or their first or second derivative by phase: (..., T) to (..., T, f)."""
         if order not in (0, 1, 2):
             raise InvalidInput(f"The basis has derivatives of order 0, 1 and 2, not {order}.")
-        centres = self._centres
+        centres = self.centres
         values = self._gaussians(phases)
         values *= 1 / np.add.reduce(values)
         values = values.transpose(*range(1, values.ndim), 0)
@@ -56,7 +56,7 @@ class Basis:
             values = self._gaussians(phases)
             totals = np.add.reduce(values)
         else:
-            heights = np.exp(-0.5 / self.variance * (self._centres - 0.5) ** 2)
+            heights = np.exp(-0.5 / self.variance * (self.centres - 0.5) ** 2)
             values, weights = self._powers(phases - 0.5), weights * heights
             totals = heights @ values.swapaxes(0, -2)
         curves: Array = weights @ values.swapaxes(0, -2)
@@ -65,7 +65,7 @@ class Basis:
 
     def _gaussians(self, phases: ArrayLike) -> Array:
         """Not normalised, and on the first axis, where long rows make them quickest: (f, ...)."""
-        values: Array = np.subtract.outer(self._centres, phases)
+        values: Array = np.subtract.outer(self.centres, phases)
         values *= values
         values *= -0.5 / self.variance
         # Subnormal numbers are a hundred times slower, and these are zero to double precision.
@@ -77,7 +77,7 @@ class Basis:
 
         Evenly spaced centres make it a geometric series, so two exponentials give all f.
         """
-        first, second = (self._centres[:2] - 0.5) / self.variance
+        first, second = (self.centres[:2] - 0.5) / self.variance
         values, ratio = np.empty((self.size, *phases.shape)), np.exp((second - first) * phases)
         values[0] = np.exp(first * phases)
         for doubling in range((self.size - 1).bit_length()):
@@ -88,5 +88,6 @@ class Basis:
         return values
 
     @cached_property
-    def _centres(self) -> Array:
+    def centres(self) -> Array:
+        """(f,) the phases at which the functions peak."""
         return np.linspace(-self.overhang, 1 + self.overhang, self.size)

@@ -1,139 +1,65 @@
-"""Gaussian beliefs about α: the demonstrations' own, and what via-points leave of it."""
+"""Beliefs about α: a Gaussian that keeps to one style, and a mixture of those."""
 
-from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from primos_ros.arrays import Array
-from primos_ros.errors import InvalidInput, NotFound
-from primos_ros.model.arguments import finite_numbers
-from primos_ros.model.space import Space
+from primos_ros.model.region import Region
 
-REACHED = 3.0  # a via-point counts as met within this many of its standard deviations
-USUAL = 4.0  # how many standard deviations of α still resemble the demonstrations
+REDRAWS = 20
+UNCONFINED = Region.everything(0)
 
 
 @dataclass(frozen=True, eq=False)
 class Distribution:
-    """A Gaussian over α, with `mean` (c,) and `covariance` (c, c)."""
+    """A Gaussian over α, with `mean` (c,) and `covariance` (c, c), confined to `region`."""
 
     mean: Array
     covariance: Array
+    region: Region = UNCONFINED
 
     def sample(self, n: int, seed: int | np.random.Generator | None = None) -> Array:
         """(n, c) draws."""
         generator = np.random.default_rng(seed)
-        return generator.multivariate_normal(self.mean, self.covariance, n, method="eigh")
+        draws, outside = np.empty((n, len(self.mean))), np.arange(n)
+        for _ in range(REDRAWS):
+            draws[outside] = generator.multivariate_normal(
+                self.mean, self.covariance, len(outside), method="eigh"
+            )
+            if not len(outside := outside[~self.region.contains(draws[outside])]):
+                break
+        for row in outside:
+            draws[row] = self.region.nearest(draws[row], self.covariance)
+        return draws
 
     def log_density(self, alpha: Array) -> float:
-        """The natural logarithm of the density at α (c,)."""
-        away = alpha - self.mean
-        volume = np.linalg.slogdet(2 * np.pi * self.covariance)[1]
-        return float(-0.5 * (away @ np.linalg.solve(self.covariance, away) + volume))
+        """The natural logarithm of the Gaussian's density at α (c,)."""
+        return gaussian_log_density(alpha - self.mean, self.covariance)
 
 
-class ViaPoint(NamedTuple):
-    """A pose to pass through.
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Mixture(Distribution):
+    """One of the styles' `parts`, chosen by their `shares`.
 
-    Attributes:
-        phase: Where on the path, from 0 (start) to 1 (end).
-        positions: In rad: by joint name for any subset of joints, or (d,) for all.
-        std: How exactly, in rad.
+    Mean, covariance and region are those of the first, since the mean of all may lie in a gap.
     """
 
-    phase: float
-    positions: Mapping[str, float] | ArrayLike
-    std: float = 1e-3
+    parts: tuple[Distribution, ...]
+    shares: Array
+
+    def sample(self, n: int, seed: int | np.random.Generator | None = None) -> Array:
+        generator = np.random.default_rng(seed)
+        counts = generator.multinomial(n, self.shares)
+        draws = [part.sample(k, generator) for part, k in zip(self.parts, counts, strict=True)]
+        return generator.permutation(np.vstack(draws))
+
+    def log_density(self, alpha: Array) -> float:
+        densities = [part.log_density(alpha) for part in self.parts]
+        return float(np.logaddexp.reduce(np.log(self.shares) + densities))
 
 
-@dataclass(frozen=True, eq=False)
-class Conditioned(Distribution):
-    """The distribution of α given via-points.
-
-    Attributes:
-        residuals: For each via-point, the mean's position minus the wanted one, in rad by joint.
-        reached: Every residual is within three of its via-point's standard deviations.
-        unusual: The mean is over four standard deviations from the demonstrations' in some α.
-        message: The same in words.
-    """
-
-    residuals: list[dict[str, float]]
-    reached: bool
-    unusual: bool
-    message: str
-
-
-def condition(
-    space: Space, joint_names: Sequence[str], prior: Distribution, points: Sequence[ViaPoint]
-) -> Conditioned:
-    """Condition `prior` on via-points, which are linear in α.
-
-    Raises:
-        InvalidInput: A via-point has an unknown joint, or a value that is out of range.
-    """
-    if not points:
-        raise InvalidInput("Give at least one via-point.")
-    precision, pull = np.linalg.inv(prior.covariance), np.zeros(len(prior.mean))
-    equations = []
-    for point in points:
-        names, wanted = _checked(point, joint_names)
-        features = space.basis(point.phase)
-        slopes, mean = space.directions @ features, space.mean @ features
-        if names is not joint_names:
-            joints = [joint_names.index(name) for name in names]
-            slopes, mean = slopes[:, joints], mean[joints]
-        missing = wanted - mean - prior.mean @ slopes
-        weighted = slopes / point.std**2
-        precision += weighted @ slopes.T
-        pull += weighted @ missing
-        equations.append((names, slopes, missing))
-    covariance = np.linalg.inv(precision)
-    change = covariance @ pull
-    residuals = [
-        dict(zip(names, (change @ slopes - missing).tolist(), strict=True))
-        for names, slopes, missing in equations
-    ]
-    misses = _misses(points, residuals)
-    distance = float(np.abs(change / np.sqrt(prior.covariance.diagonal())).max())
-    message = " ".join(misses) or "Every via-point is reached."
-    if distance > USUAL:
-        message += f" This α is {distance:.1f} standard deviations from the demonstrations' mean."
-    return Conditioned(
-        prior.mean + change, covariance, residuals, not misses, distance > USUAL, message
-    )
-
-
-def _checked(point: ViaPoint, joint_names: Sequence[str]) -> tuple[Sequence[str], Array]:
-    names, positions = joint_names, point.positions
-    if isinstance(positions, Mapping):
-        names, positions = list(positions), list(positions.values())
-        for name in names:
-            if name not in joint_names:
-                raise NotFound.among("joint", name, joint_names)
-    wanted = finite_numbers("A via-point", positions)
-    if not names or wanted.shape != (len(names),):
-        raise InvalidInput(
-            f"A via-point takes positions by joint name, or all {len(joint_names)} in "
-            f"order, not {point.positions}."
-        )
-    if not (0 <= point.phase <= 1 and 1e-6 <= point.std < np.inf):
-        raise InvalidInput(
-            "A via-point takes a phase from 0 to 1 and a std of at least 1e-6 rad, "
-            f"not {point.phase} and {point.std}."
-        )
-    return names, wanted
-
-
-def _misses(points: Sequence[ViaPoint], residuals: Sequence[dict[str, float]]) -> list[str]:
-    misses = []
-    for point, residual in zip(points, residuals, strict=True):
-        size, joint = max(zip(map(abs, residual.values()), residual, strict=True))
-        if size > REACHED * point.std:
-            misses.append(
-                f"The via-point at phase {point.phase:g} cannot be reached: {joint} misses it by "
-                f"{residual[joint]:+.4f} rad. Fix fewer joints, or fit more components."
-            )
-    return misses
+def gaussian_log_density(away: Array, covariance: Array) -> float:
+    """Of a point that is `away` (k,) from the mean."""
+    volume = np.linalg.slogdet(2 * np.pi * covariance)[1]
+    return float(-0.5 * (away @ np.linalg.solve(covariance, away) + volume))

@@ -8,6 +8,7 @@ import numpy as np
 from primos_ros.arrays import Array
 from primos_ros.demos.demonstration import Demonstration
 from primos_ros.model.fitting.preparation import interpolate, lengths
+from primos_ros.model.fitting.turns import on_turn_of
 from primos_ros.model.primo import PriMo
 
 PATH_POINTS = 200
@@ -50,7 +51,7 @@ def _by_arc_length(path: Array) -> Array:
 
 @dataclass(frozen=True, eq=False)
 class Errors:
-    """For each of n demonstrations, how far the movement of its α is from it, as RMS in rad.
+    """For each of n demonstrations, how far the arm's movement at its α is from it, as RMS in rad.
 
     The two errors against time count idle ends, so they are for trimmed demonstrations.
 
@@ -72,13 +73,17 @@ class Errors:
         table = np.empty((len(demos), 3))
         outcomes: dict[str, Array] = {}
         for index, (model, demo) in enumerate(zip(models, demos, strict=True)):
-            alpha, recorded = model.encode(demo), demo.with_joints(model.joint_names).positions
+            demo = demo.with_joints(model.joint_names)
+            if not model.settings.as_published:
+                demo = on_turn_of(model.taught.positions, demo, model.arm)
+            alpha, recorded = model.encode(demo), demo.positions[:, model.arm]
             decoded, times = model.decode(alpha), demo.times - demo.times[0]
-            table[index, 0] = path_error(recorded, decoded.positions)
+            path = decoded.positions[:, model.arm]
+            table[index, 0] = path_error(recorded, path)
             for column, stretch in enumerate((1, decoded.times[-1] / demo.duration), start=1):
-                positions = interpolate(decoded.times, decoded.positions, times * stretch)
+                positions = interpolate(decoded.times, path, times * stretch)
                 table[index, column] = np.sqrt(np.mean((positions - recorded) ** 2))
-            for name, prediction in model.predict_outcomes(alpha).items():
+            for name, prediction in model.predict_outcomes(alpha, demo.context).items():
                 misses = outcomes.setdefault(name, np.full(len(demos), np.nan))
                 misses[index] = prediction.mean - demo.outcomes.get(name, np.nan)
         return cls(table[:, 0], table[:, 1], table[:, 2], outcomes)

@@ -3,7 +3,6 @@
 import math
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict
 from functools import cached_property
 from typing import Any
 
@@ -20,17 +19,21 @@ from primos_ros.model.arguments import (
     finite_numbers,
     whole_number,
 )
-from primos_ros.model.distribution import Conditioned, Distribution, ViaPoint, condition
+from primos_ros.model.conditioning import Conditioned, ViaPoint, condition
+from primos_ros.model.context import Contexts
+from primos_ros.model.distribution import Distribution, Mixture
 from primos_ros.model.file import layout, storage
 from primos_ros.model.fitted import Fitted
 from primos_ros.model.fitting import fit as fitting
-from primos_ros.model.fitting.outliers import find_outliers
+from primos_ros.model.fitting.grippers import find_grippers
 from primos_ros.model.fitting.preparation import MAX_DEMONSTRATIONS, checked
 from primos_ros.model.fitting.resolution import USUAL_N_BASIS, choose_n_basis
 from primos_ros.model.fitting.settings import FitSettings
 from primos_ros.model.movement import Movement, sample_evenly
 from primos_ros.model.outcomes.gaussian_process import Prediction
 from primos_ros.model.outcomes.outcome_model import OutcomeModel, Solution
+from primos_ros.model.styles.style import Style, find_styles, gap_sentence, nearest_first
+from primos_ros.model.summary import summarise
 from primos_ros.model.timing import pace_ramps, warp
 
 MAX_SAMPLES = 100_000
@@ -53,6 +56,8 @@ class PriMo(Fitted):
         trim: bool = True,
         align: bool = True,
         as_published: bool = False,
+        one_style: bool = False,
+        grippers: Iterable[str] | None = None,
     ) -> "PriMo":
         """Fit a model.
 
@@ -64,14 +69,19 @@ class PriMo(Fitted):
             trim: Cut the idle ends.
             align: Warp time so that like parts meet, and make the pace a function of α.
             as_published: The thesis to the letter, which neither trims nor aligns.
+            one_style: Look for no styles, so that every α between the demonstrations is allowed.
+            grippers: The channels that are no part of the arm. By default they are recognised.
         """
         named = checked(list(demos))
+        hand = () if as_published else find_grippers(named, grippers)
         if n_basis is None:
-            n_basis = choose_n_basis(named, trim) if align and not as_published else USUAL_N_BASIS
+            aligned = align and not as_published
+            n_basis = choose_n_basis(named, trim, hand) if aligned else USUAL_N_BASIS
         settings = FitSettings.chosen(n_basis, trim, align, as_published)
         if n_components is not None:
             n_components = whole_number("n_components", n_components, 1, MAX_DEMONSTRATIONS)
-        return cls(**vars(fitting.fit(named, n_components, settings)))
+        fitted = fitting.fit(named, n_components, settings, hand)
+        return cls(**vars(fitted) | {"one_style": bool(one_style)})
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "PriMo":
@@ -128,10 +138,46 @@ class PriMo(Fitted):
         return warp(timing[1:], pace_ramps(np.append(progress, 1.0)))[:-1]
 
     @cached_property
+    def styles(self) -> tuple[Style, ...]:
+        """The groups of demonstrations that take different ways, the largest first; mostly one."""
+        return find_styles(self, self._contexts.table)
+
+    def style_of(self, alpha: ArrayLike) -> Style:
+        """The style that holds α, or else the nearest one."""
+        return self.styles[nearest_first(self.styles, self.check_alpha(alpha))[0]]
+
+    def gap_at(self, alpha: ArrayLike) -> str:
+        """A sentence that says between which styles α lies; empty if it lies within one."""
+        return gap_sentence(self.styles, self.check_alpha(alpha))
+
+    @cached_property
     def distribution(self) -> Distribution:
-        """The demonstrations' α as a Gaussian, from which to `sample`."""
-        covariance = np.atleast_2d(np.cov(self.alphas, rowvar=False))
-        return Distribution(self.alphas.mean(axis=0), covariance + 1e-12 * np.eye(len(covariance)))
+        """The demonstrations' α as a Gaussian for each style, from which to `sample`."""
+        first, *others = parts = tuple(style.distribution for style in self.styles)
+        shares = np.array([len(style.members) for style in self.styles]) / len(self.alphas)
+        return (
+            Mixture(first.mean, first.covariance, first.region, parts=parts, shares=shares)
+            if others
+            else first
+        )
+
+    def distribution_for(self, context: Mapping[str, float] | None) -> Distribution:
+        """The Gaussian of α in a context, within the style that suits that best."""
+        options = self._contexts.conditioned(self.styles, context or {})
+        return max(options, key=lambda option: option[1])[0]
+
+    def typical_alpha(self, context: Mapping[str, float] | None = None) -> Array:
+        """The α of the mean movement: zero, unless a style or the context puts it elsewhere."""
+        mean = self.distribution_for(context).mean
+        return (
+            np.zeros_like(mean)
+            if mean is self.distribution.mean and len(self.styles) == 1
+            else mean.copy()
+        )
+
+    def context_of(self, alpha: ArrayLike) -> dict[str, float]:
+        """The context in which the teacher would have shown the movement of α."""
+        return self._contexts.meant_for(self.check_alpha(alpha))
 
     def band(self, phases: ArrayLike, distribution: Distribution | None = None) -> Prediction:
         """The path's mean and standard deviation (T, d) in rad, from Φ Mᵀ Cov(α) M Φᵀ."""
@@ -141,10 +187,15 @@ class PriMo(Fitted):
         variance = np.einsum("...c,...c", slopes @ distribution.covariance, slopes)
         return Prediction(features @ self.weights(distribution.mean).T, np.sqrt(variance.T))
 
-    def condition(self, via_points: ViaPoint | Sequence[ViaPoint]) -> Conditioned:
-        """The distribution of α among the movements that pass through the via-points."""
+    def condition(
+        self, via_points: ViaPoint | Sequence[ViaPoint], context: Mapping[str, float] | None = None
+    ) -> Conditioned:
+        """The distribution of α among one style's movements that pass through the via-points."""
         points = [via_points] if isinstance(via_points, ViaPoint) else list(via_points)
-        return condition(self.space, self.joint_names, self.distribution, points)
+        priors = [style.distribution for style in self.styles]
+        if context:
+            priors = [prior for prior, _ in self._contexts.conditioned(self.styles, context)]
+        return condition(self.space, self.joint_names, priors, points)
 
     def log_likelihood(self, demo: Demonstration) -> float:
         """The log density of a demonstration's α and of what α leaves unexplained.
@@ -154,38 +205,35 @@ class PriMo(Fitted):
         alpha, positions = fitting.encode(self, demo)
         variance = max(float(np.mean(self.errors**2)), 1e-12)
         remainder = self._rmse(alpha, positions) ** 2 / variance + math.log(math.tau * variance)
-        return self.distribution.log_density(alpha) - 0.5 * self.mean_weights.size * remainder
+        return (
+            self.distribution.log_density(alpha)
+            - 0.5 * self.mean_weights[self.arm].size * remainder
+        )
 
-    def predict_outcomes(self, alpha: ArrayLike) -> dict[str, Prediction]:
-        """What to expect of α (c,) or (m, c), for each outcome measured at least three times."""
-        return self._outcome_model.predict(checked_alpha(alpha, self.n_components, batch=True))
+    def predict_outcomes(
+        self, alpha: ArrayLike, context: Mapping[str, float] | None = None
+    ) -> dict[str, Prediction]:
+        """What to expect of α (c,) or (m, c), for each outcome measured at least three times.
 
-    def alpha_for(self, targets: Mapping[str, float]) -> Solution:
-        """The most ordinary α that is predicted to give outcomes such as {"grams": 50}."""
-        return self._outcome_model.solve(targets)
+        What `context` leaves open is taken to suit α. Names that never varied are ignored.
+        """
+        alpha = checked_alpha(alpha, self.n_components, batch=True)
+        return self._outcome_model.predict(alpha, context)
+
+    def alpha_for(
+        self, targets: Mapping[str, float], context: Mapping[str, float] | None = None
+    ) -> Solution:
+        """The most ordinary α in a context that is predicted to give outcomes like {"x": 0.4}."""
+        return self._outcome_model.solve(targets, context or {}, self.styles)
 
     @cached_property
     def errors(self) -> Array:
-        """(n,) RMS errors in rad of the demonstrations' α, at equal shares of the duration."""
+        """(n,) RMS errors in rad of the arm at each one's α, at equal shares of the duration."""
         return np.array(list(map(self._rmse, self.alphas, self.taught.positions)))
 
     def summary(self) -> dict[str, Any]:
         """What a user wants to know of a fit, ready for JSON. `rmse` is in rad, `duration` in s."""
-        outliers = find_outliers(self.taught, self.basis)
-        return {
-            "id": self.id,
-            "demonstrations": len(self.demo_names),
-            "joint_names": list(self.joint_names),
-            "n_components": self.n_components,
-            "why_components": self.why_components,
-            **asdict(self.settings),
-            "explained_variance": self.explained_variance.tolist(),
-            "rmse": float(self.errors.mean()),
-            "duration": float(np.exp(self.space.timing.mean[0])),
-            "outcomes": list(self.outcomes),
-            "outliers": [name for name, _ in outliers],
-            "warnings": [sentence for _, sentence in outliers],
-        }
+        return {"id": self.id, **summarise(self, self.styles, float(self.errors.mean()))}
 
     def __repr__(self) -> str:
         return (
@@ -195,11 +243,16 @@ class PriMo(Fitted):
 
     @cached_property
     def _outcome_model(self) -> OutcomeModel:
-        return OutcomeModel(self.alphas, self.outcomes)
+        return OutcomeModel(self.alphas, self.outcomes, self._contexts)
+
+    @cached_property
+    def _contexts(self) -> Contexts:
+        return Contexts(self.alphas, self.contexts)
 
     @cached_property
     def _ramps(self) -> Array:
         return pace_ramps(np.linspace(0, 1, self.settings.samples))
 
     def _rmse(self, alpha: Array, positions: Array) -> float:
-        return float(np.sqrt(np.mean((self.space.positions(alpha, self._ramps) - positions) ** 2)))
+        misses = self.space.positions(alpha, self._ramps) - positions
+        return float(np.sqrt(np.mean(misses[:, self.arm] ** 2)))

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from primos_ros.arrays import Array
 from primos_ros.model.basis import Basis
@@ -40,6 +41,10 @@ class Space:
         """([m,] T, d) at the progress through time for which the pace ramps were made."""
         phases = warp(self.timing(alpha)[..., 1:], ramps)
         return self.basis.curves(self.weights(alpha), phases).swapaxes(-1, -2)
+
+    def of_joints(self, joints: NDArray[np.bool_]) -> "Space":
+        """The same movements of the (d,) marked joints alone."""
+        return replace(self, mean=self.mean[joints], directions=self.directions[:, joints])
 
     def rebased(self, origin: Array, axes: Array) -> "Space":
         """The same movements, where the new α means the old `origin + α @ axes`."""

@@ -1,6 +1,6 @@
 """What a model remembers of its demonstrations."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,6 +19,7 @@ class Taught:
         weights: (n, d, f) of each one's path.
         alphas: (n, c).
         outcomes: (n,) values by name, NaN where missing.
+        contexts: Likewise.
     """
 
     names: tuple[str, ...]
@@ -27,6 +28,7 @@ class Taught:
     weights: Array
     alphas: Array
     outcomes: dict[str, Array]
+    contexts: dict[str, Array]
 
     def demonstrations(self, joint_names: Sequence[str]) -> list[Demonstration]:
         """The compact copies, for refitting and plotting."""
@@ -38,6 +40,7 @@ class Taught:
                 joint_names,
                 {outcome: values[index] for outcome, values in self.outcomes.items()},
                 name,
+                context={key: values[index] for key, values in self.contexts.items()},
             )
             for index, name in enumerate(self.names)
         ]
@@ -51,10 +54,13 @@ class Taught:
         weights: Array,
         alphas: Array,
     ) -> "Taught":
-        """Add the demonstrations' names and outcomes to what was fitted."""
-        outcomes = {
-            name: np.array([demo.outcomes.get(name, np.nan) for demo in demos])
-            for name in sorted({name for demo in demos for name in demo.outcomes})
-        }
+        """Add the demonstrations' names, outcomes and contexts to what was fitted."""
         names = tuple(demo.name for demo in demos)
-        return cls(names, positions, durations, weights, alphas, outcomes)
+        outcomes = _by_name([demo.outcomes for demo in demos])
+        contexts = _by_name([demo.context for demo in demos])
+        return cls(names, positions, durations, weights, alphas, outcomes, contexts)
+
+
+def _by_name(rows: Sequence[Mapping[str, float]]) -> dict[str, Array]:
+    names = sorted({name for row in rows for name in row})
+    return {name: np.array([row.get(name, np.nan) for row in rows]) for name in names}

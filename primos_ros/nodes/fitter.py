@@ -77,11 +77,12 @@ class Fitter(PrimosNode):
         if not 2 <= request.n_samples <= MAX_POINTS:
             raise InvalidInput(f"n_samples is {request.n_samples}; give 2 to {MAX_POINTS}.")
         model = self._model(request.model)
-        asked = Request(request.alpha, outcomes_by_name(request.target), model_id=request.model_id)
+        target, context = outcomes_by_name(request.target), outcomes_by_name(request.context)
+        asked = Request(request.alpha, target, context=context, model_id=request.model_id)
         alpha, response.beyond_demonstrations, response.status.message = choose(asked, model)
         response.trajectory = trajectory_message(model.decode(alpha, n_samples=request.n_samples))
         response.model_id, response.alpha = model.id, floats(alpha)
-        response.predicted = prediction_messages(model.predict_outcomes(alpha))
+        response.predicted = prediction_messages(model.predict_outcomes(alpha, context))
 
     def _model(self, name: str) -> PriMo:
         """The named model, read again only if its file has changed."""

@@ -119,3 +119,12 @@ def test_a_decoded_movement_encodes_to_its_alpha(shared_data, name):
         path = model.decode(alpha)
         decoded = Demonstration(path.times, path.positions, path.joint_names)
         assert model.encode(decoded) == pytest.approx(alpha, abs=0.03)
+
+
+def test_real_pours_are_one_style_and_those_around_an_obstacle_another(shared_data):
+    sets = {name: load(shared_data / name) for name in PUBLISHED_PATH_ERRORS}
+    assert [len(PriMo.fit(demos).styles) for demos in sets.values()] == [1, 1, 1]
+    both = [sets["lwr-pour"], sets["lwr-pour-obstacle"]]
+    model = PriMo.fit([*both[0], *both[1]])
+    assert model.summary()["styles"] == [[demo.name for demo in demos] for demos in both]
+    assert "right_arm_1_joint" in model.gap_at(np.zeros(model.n_components))

@@ -41,3 +41,32 @@ def sketches(n=12, seed=0):
 
 def rms(values):
     return float(np.sqrt(np.mean(np.square(values))))
+
+
+POST = np.array([0.5, 0.0])  # in the plane of the first two joints
+POST_RADIUS = 0.15
+
+
+def detour(swerve, reach=1.0, lift=0.3, name="", context=None):
+    """From 0 to `reach` past the post, at a distance of `swerve`, lifting a third joint."""
+    times = np.arange(0, 4, 0.02)
+    way = ramp(times, 0.3, 3.4)
+    positions = np.column_stack([reach * way, swerve * np.sin(np.pi * way), lift * way])
+    outcomes = {"reach": reach, "lift": lift}
+    return Demonstration(times, positions, ("x", "y", "z"), outcomes, name, context)
+
+
+def detours(left=7, right=5, seed=0):
+    """Some pass the post on its left, and the others on its right."""
+    uniform = np.random.default_rng(seed).uniform
+    return [
+        detour(sign * uniform(0.22, 0.32), uniform(0.9, 1.1), uniform(0.2, 0.4), f"{side}_{number}")
+        for side, sign, count in (("left", 1, left), ("right", -1, right))
+        for number in range(count)
+    ]
+
+
+def hits_the_post(model, alpha):
+    """For α (c,), or for each row of (m, c)."""
+    poses = model.decode(alpha, 100).positions[..., :2]
+    return np.linalg.norm(poses - POST, axis=-1).min(axis=-1) < POST_RADIUS

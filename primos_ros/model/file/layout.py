@@ -13,11 +13,13 @@ from primos_ros.model.space import Space
 from primos_ros.model.taught import Taught
 from primos_ros.model.timing import N_PACES, Timing
 
+MAY_MISS = ("demo_outcomes", "demo_contexts")
+
 
 def pack(model: Fitted) -> tuple[dict[str, Any], dict[str, Array]]:
     """The header and the arrays."""
     space, taught = model.space, model.taught
-    header = {
+    header: dict[str, Any] = {
         "joint_names": model.joint_names,
         "settings": asdict(model.settings),
         "why_components": model.why_components,
@@ -38,6 +40,14 @@ def pack(model: Fitted) -> tuple[dict[str, Any], dict[str, Array]]:
         "demo_alphas": taught.alphas,
         "demo_outcomes": np.reshape(list(taught.outcomes.values()), (-1, len(taught.names))),
     }
+    # What version 2 added is written only where it is used, so that every model keeps its id.
+    if taught.contexts:
+        header["context_names"] = list(taught.contexts)
+        arrays["demo_contexts"] = np.array(list(taught.contexts.values()))
+    if model.grippers:
+        header["grippers"] = model.grippers
+    if model.one_style:
+        header["one_style"] = True
     return header, arrays
 
 
@@ -51,13 +61,21 @@ def unpack(header: Mapping[str, Any], arrays: Mapping[str, Array]) -> Fitted:
     joints, names, outcomes = (
         tuple(map(str, header[key])) for key in ("joint_names", "demo_names", "outcome_names")
     )
+    contexts, grippers = (
+        tuple(map(str, header.get(key, ()))) for key in ("context_names", "grippers")
+    )
+    if not set(grippers) < set(joints):
+        raise ValueError("its grippers should be some of its joints")
     n, d, f, c = len(names), len(joints), settings.n_basis, len(arrays["directions"])
 
     def take(name: str, *shape: int) -> Array:
         array = np.asarray(arrays[name], dtype=float)
-        if array.shape != shape or not (name == "demo_outcomes" or np.isfinite(array).all()):
+        if array.shape != shape or not (name in MAY_MISS or np.isfinite(array).all()):
             raise ValueError(f"{name} should hold finite numbers in shape {shape}")
         return array
+
+    def by_name(name: str, keys: tuple[str, ...]) -> dict[str, Array]:
+        return dict(zip(keys, take(name, len(keys), n), strict=True)) if keys else {}
 
     timing = Timing(
         take("timing_mean", 1 + N_PACES),
@@ -77,7 +95,9 @@ def unpack(header: Mapping[str, Any], arrays: Mapping[str, Array]) -> Fitted:
         take("demo_durations", n),
         take("demo_weights", n, d, f),
         take("demo_alphas", n, c),
-        dict(zip(outcomes, take("demo_outcomes", len(outcomes), n), strict=True)),
+        by_name("demo_outcomes", outcomes),
+        by_name("demo_contexts", contexts),
     )
     explained = take("explained_variance", c)
-    return Fitted(joints, settings, space, taught, explained, str(header["why_components"]))
+    why, one_style = str(header["why_components"]), bool(header.get("one_style"))
+    return Fitted(joints, settings, space, taught, explained, why, grippers, one_style)

@@ -58,6 +58,15 @@ def choose_count(variances: Array, n_demos: int, asked: int | None) -> tuple[int
     return MOST_BY_DEFAULT, f"the most that a learner searches quickly; {goal} would take {enough}"
 
 
+def falls_short(centred: Array, steadied: Array, plain: Array) -> bool:
+    """Whether steadying has cost the plain axes the share of variance that they were chosen for."""
+    enough = ENOUGH_VARIANCE * np.sum(centred**2)
+    kept = [
+        np.sum(np.tensordot(centred, axes, ([1, 2], [1, 2])) ** 2) for axes in (steadied, plain)
+    ]
+    return bool(kept[0] < enough <= kept[1])
+
+
 def shrinkage(variances: Array, count: int) -> float:
     """How far chance shaped the first axes: 0 if they leave nothing over, and at most 1."""
     return min(float(variances[count:].sum() / variances.sum()) / TYPICAL_UNEXPLAINED, 1.0)

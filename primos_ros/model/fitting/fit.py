@@ -1,9 +1,11 @@
 """Fitting the space of movements to demonstrations, and finding a demonstration in it."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from primos_ros.arrays import Array
 from primos_ros.demos.demonstration import Demonstration
@@ -12,10 +14,12 @@ from primos_ros.model.fitted import Fitted
 from primos_ros.model.fitting import components, gentleness
 from primos_ros.model.fitting.alignment import align_together, by_travel, emphasis_of
 from primos_ros.model.fitting.encoding import encode_aligned, speed_of
+from primos_ros.model.fitting.grippers import follow_alpha, gripper_weights
 from primos_ros.model.fitting.moments import PUBLISHED_RIDGE, Moments
 from primos_ros.model.fitting.pacing import expected_slopes, fit_paces, fit_timing
 from primos_ros.model.fitting.preparation import STILL, lengths, resample
 from primos_ros.model.fitting.settings import FitSettings
+from primos_ros.model.fitting.turns import on_one_turn, on_turn_of
 from primos_ros.model.movement import sample_evenly
 from primos_ros.model.space import Space
 from primos_ros.model.taught import Taught
@@ -30,6 +34,12 @@ class _Sampled(NamedTuple):
     durations: Array
     fine: Array
 
+    def of_joints(self, joints: NDArray[np.bool_]) -> "_Sampled":
+        if joints.all():
+            return self
+        positions, fine = (rows.compress(joints, axis=-1) for rows in (self.positions, self.fine))
+        return _Sampled(positions, self.durations, fine)
+
 
 class _Components(NamedTuple):
     mean: Array
@@ -40,48 +50,91 @@ class _Components(NamedTuple):
     shrinkage: float
 
 
-def fit(demos: Sequence[Demonstration], n_components: int | None, settings: FitSettings) -> Fitted:
+class _ArmFit(NamedTuple):
+    """The arm's part of a fit. `progress` (n, N) is each one's share of its time at even phases."""
+
+    space: Space
+    weights: Array
+    alphas: Array
+    progress: Array
+    components: _Components
+
+
+def fit(
+    demos: Sequence[Demonstration],
+    n_components: int | None,
+    settings: FitSettings,
+    grippers: tuple[str, ...],
+) -> Fitted:
     """Fit checked demonstrations: weights, their components, the timing, and each one's α."""
-    sampled = _sample(demos, settings)
-    fit_space = _fit_aligned if settings.align else _fit_in_time
-    space, weights, alphas, found = fit_space(demos, sampled, n_components, settings)
+    names = demos[0].joint_names
+    arm = np.isin(names, grippers, invert=True)
+    if not settings.as_published:
+        demos = on_one_turn(demos, arm)
+    sampled = _sample(demos, settings, grippers)
+    fit_arm = _fit_aligned if settings.align else _fit_in_time
+    space, weights, alphas, progress, found = fit_arm(
+        demos, sampled.of_joints(arm), n_components, settings
+    )
+    if grippers:
+        own = gripper_weights(settings.basis, sampled.fine[..., ~arm], progress)
+        mean, directions = follow_alpha(own, alphas)
+        weights, mean = _merged(arm, weights, own), _merged(arm, space.mean, mean)
+        space = replace(space, mean=mean, directions=_merged(arm, space.directions, directions))
+    if settings.align:
+        alphas = _unbiased(space, alphas, names, grippers, settings)
     if not settings.as_published:
         space, alphas = _standardised(space, alphas)
     taught = Taught.of(demos, sampled.positions, sampled.durations, weights, alphas)
-    return Fitted(
-        demos[0].joint_names, settings, space, taught, found.explained_variance, found.why
-    )
+    return Fitted(names, settings, space, taught, found.explained_variance, found.why, grippers)
 
 
 def encode(model: Fitted, demo: Demonstration) -> tuple[Array, Array]:
     """A demonstration's α (c,), and the positions (N, d) at even times that it stands for."""
-    space, settings, demo = model.space, model.settings, demo.with_joints(model.joint_names)
-    positions, durations, fine = _sample([demo], settings)
+    settings, demo = model.settings, demo.with_joints(model.joint_names)
+    if not settings.as_published:
+        demo = on_turn_of(model.taught.positions, demo, model.arm)
+    sampled, space = _sample([demo], settings, model.grippers), model.space.of_joints(model.arm)
+    positions, durations, fine = sampled.of_joints(model.arm)
     if not settings.align:
         alphas = _moments([demo], positions, settings).alphas(space.mean, space.directions)
     else:
         alphas = encode_aligned(space, by_travel(fine), positions, durations)
-        alphas = _unbiased(space, alphas, demo.joint_names, settings)
-    return alphas[0], positions[0]
+        alphas = _unbiased(model.space, alphas, demo.joint_names, model.grippers, settings)
+    return alphas[0], sampled.positions[0]
+
+
+def _merged(arm: NDArray[np.bool_], of_arm: Array, of_grippers: Array) -> Array:
+    """Weights (..., d, f) in the joints' own order."""
+    weights = np.empty((*of_arm.shape[:-2], len(arm), of_arm.shape[-1]))
+    weights[..., arm, :], weights[..., ~arm, :] = of_arm, of_grippers
+    return weights
 
 
 def _unbiased(
-    space: Space, alphas: Array, joint_names: Sequence[str], settings: FitSettings
+    space: Space,
+    alphas: Array,
+    joint_names: Sequence[str],
+    grippers: Sequence[str],
+    settings: FitSettings,
 ) -> Array:
     """α (n, c) less the error that trimming and aligning make on their own movements."""
+    arm = np.isin(joint_names, grippers, invert=True)
     moves = sample_evenly(*space.splines(alphas, space.weights(alphas)), settings.fine_samples, ())
-    if lengths(moves.positions - moves.positions[:, :1]).max(axis=1).min() < 2 * STILL:
+    if lengths((moves.positions - moves.positions[:, :1]) * arm).max(axis=1).min() < 2 * STILL:
         return alphas  # a movement that stands still cannot be trimmed
     echoes = [
         Demonstration(times, positions, joint_names)
         for times, positions in zip(moves.times, moves.positions, strict=True)
     ]
-    positions, durations, fine = _sample(echoes, settings)
-    return 2 * alphas - encode_aligned(space, by_travel(fine), positions, durations)
+    positions, durations, fine = _sample(echoes, settings, grippers).of_joints(arm)
+    return 2 * alphas - encode_aligned(space.of_joints(arm), by_travel(fine), positions, durations)
 
 
-def _sample(demos: Sequence[Demonstration], settings: FitSettings) -> _Sampled:
-    fine, durations = resample(demos, settings.fine_samples, settings.trim)
+def _sample(
+    demos: Sequence[Demonstration], settings: FitSettings, grippers: Sequence[str]
+) -> _Sampled:
+    fine, durations = resample(demos, settings.fine_samples, settings.trim, grippers)
     return _Sampled(np.ascontiguousarray(fine[:, :: settings.stride]), durations, fine)
 
 
@@ -96,7 +149,7 @@ def _fit_in_time(
     sampled: _Sampled,
     n_components: int | None,
     settings: FitSettings,
-) -> tuple[Space, Array, Array, _Components]:
+) -> _ArmFit:
     """The phase is each demonstration's own progress in time."""
     moments, published = _moments(demos, sampled.positions, settings), settings.as_published
     weights = moments.weights(PUBLISHED_RIDGE if published else 0.0)
@@ -106,10 +159,10 @@ def _fit_in_time(
     timing = fit_timing(
         np.zeros_like(found.scores) if published else found.scores, sampled.durations
     )
-    space = Space(
-        settings.basis, found.mean, found.directions, timing, np.linspace(0, 1, settings.samples)
-    )
-    return space, weights, moments.alphas(space.mean, space.directions), found
+    even = np.linspace(0, 1, settings.samples)
+    space = Space(settings.basis, found.mean, found.directions, timing, even)
+    alphas = moments.alphas(space.mean, space.directions)
+    return _ArmFit(space, weights, alphas, np.tile(even, (len(demos), 1)), found)
 
 
 def _fit_aligned(
@@ -117,12 +170,12 @@ def _fit_aligned(
     sampled: _Sampled,
     n_components: int | None,
     settings: FitSettings,
-) -> tuple[Space, Array, Array, _Components]:
+) -> _ArmFit:
     """The phase is shared. Time joins the joints, so that a longer pause can be a component."""
     positions, durations, curves = sampled.positions, sampled.durations, by_travel(sampled.fine)
     features = settings.basis(np.linspace(0, 1, settings.samples))
     aligned, travelled = align_together(curves, settings.samples)
-    mean = aligned[..., :-1].mean(axis=0)
+    mean, progress = aligned[..., :-1].mean(axis=0), aligned[..., -1].copy()
     aligned[..., -1] *= (LATENESS * speed_of(mean) * durations / np.median(durations))[:, None]
     moments = Moments.on_grid(features, aligned)
     weights = moments.weights(0.0)
@@ -146,8 +199,7 @@ def _fit_aligned(
     if ratios.max() > gentleness.ALLOWED_SPEED_RATIO:
         space = gentleness.slowed(space, alphas, ratios)
         alphas = encode_aligned(space, curves, positions, durations)
-    alphas = _unbiased(space, alphas, demos[0].joint_names, settings)
-    return space, weights[:, :-1].copy(), alphas, found
+    return _ArmFit(space, weights[:, :-1].copy(), alphas, progress, found)
 
 
 def _components(
@@ -164,7 +216,11 @@ def _components(
         )
     count, why = components.choose_count(variances, len(demos), asked)
     shrinkage = components.shrinkage(variances, count)
-    axes = components.steadied_axes(centred, axes, count, shrinkage) if steady else axes[:count]
+    plain, axes = axes, axes[:count]
+    if steady:
+        axes = components.steadied_axes(centred, plain, count, shrinkage)
+        if asked is None and components.falls_short(centred, axes, plain[:count]):
+            axes = plain[:count]
     scores = np.tensordot(centred, axes, ([1, 2], [1, 2]))
     spreads = scores.std(axis=0, ddof=1)
     directions = axes @ np.linalg.inv(root)

@@ -1,11 +1,12 @@
 """Demonstrations that are far from the rest."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import NDArray
 
 from primos_ros.arrays import Array
-from primos_ros.model.basis import Basis
-from primos_ros.model.taught import Taught
+from primos_ros.model.fitted import Fitted
 
 FEWEST = 4
 DEVIATIONS = 4.0
@@ -15,26 +16,30 @@ LEAST_DISTANCE = 0.01  # rad
 LEAST_DURATION_FACTOR = 2.0
 
 
-def find_outliers(taught: Taught, basis: Basis) -> list[tuple[str, str]]:
-    """The name of each unusual demonstration, and a sentence on what is unusual about it."""
-    if len(taught.names) < FEWEST:
+def find_outliers(model: Fitted, styles: Sequence[NDArray[np.intp]]) -> list[tuple[str, str]]:
+    """Each demonstration that is unusual in its style, by name, with a sentence on why."""
+    if len(model.demo_names) < FEWEST:
         return []
-    paths = taught.weights @ basis(np.linspace(0, 1, 2 * basis.size)).T
-    rows = (paths - np.median(paths, axis=0)).reshape(len(paths), -1) / paths[0].size ** 0.5
+    paths = model.demo_weights[:, model.arm] @ model.basis(np.linspace(0, 1, 2 * model.n_basis)).T
+    durations, usual_durations = model.taught.durations, np.empty(len(paths))
+    for members in styles:
+        paths[members] -= np.median(paths[members], axis=0)
+        usual_durations[members] = np.median(durations[members])
+    rows = paths.reshape(len(paths), -1) / paths[0].size ** 0.5
     distances = np.linalg.norm(rows, axis=1)
-    usual_distance, usual_duration = np.median(distances), np.median(taught.durations)
+    usual_distance = np.median(distances)
     far = _stands_out(distances, max(LEAST_PATH_FACTOR * usual_distance, LEAST_DISTANCE))
     far |= _isolated(rows, distances)
-    factors = np.abs(np.log(taught.durations / usual_duration))
+    factors = np.abs(np.log(durations / usual_durations))
     off_pace = _stands_out(factors, np.log(LEAST_DURATION_FACTOR))
     outliers = []
     for index in np.flatnonzero(far | off_pace):
-        name = taught.names[index]
+        name = model.demo_names[index]
         finding = (
             f"is {distances[index]:.3f} rad from the median path, the others about "
             f"{usual_distance:.3f}"
             if far[index]
-            else f"lasts {taught.durations[index]:.1f} s, the others about {usual_duration:.1f}"
+            else f"lasts {durations[index]:.1f} s, the others about {usual_durations[index]:.1f}"
         )
         outliers.append((name, f"{name!r} {finding}. It was kept; leave it out if it was a slip."))
     return outliers

@@ -8,6 +8,7 @@ import numpy as np
 from primos_ros.arrays import Array
 from primos_ros.demos.demonstration import Demonstration
 from primos_ros.errors import InvalidInput
+from primos_ros.model.fitting.grippers import working_times
 
 MAX_DEMONSTRATIONS = 5000
 MAX_POSITION = 1e6
@@ -18,6 +19,7 @@ NOISE = 4.0  # times the sensors' usual error
 AT_REST = 0.005  # of the movement's extent
 DRIFT = 0.03  # of the movement's extent, and of its top speed
 MARGIN = 0.04  # of the moving time: a smooth start takes about this long to leave AT_REST
+GRIPPER_MARGIN = 0.15  # of the moving time: the model takes this long to finish a step
 
 
 def checked(demos: Sequence[Demonstration]) -> list[Demonstration]:
@@ -64,15 +66,24 @@ def lengths(vectors: Array) -> Array:
     return np.asarray(np.sqrt(np.einsum("...d,...d", vectors, vectors)))
 
 
-def moving_span(demo: Demonstration) -> tuple[float, float]:
+def moving_span(demo: Demonstration, grippers: Sequence[str] = ()) -> tuple[float, float]:
     """When the movement begins and ends, in seconds since the first sample.
 
     Only the ends are idle, so a pause in the middle stays. An end is idle while the arm stays
-    at its pose there, or drifts a little from it.
+    at its pose there, or drifts a little from it, and none of the `grippers` moves.
 
     Raises:
         InvalidInput: Nothing moves.
     """
+    if not grippers:
+        return _arm_span(demo)
+    begin, end = _arm_span(demo.with_joints([j for j in demo.joint_names if j not in grippers]))
+    room, moments = GRIPPER_MARGIN * (end - begin), np.array(working_times(demo, grippers))
+    begin, end = (moments - room).min(initial=begin), (moments + room).max(initial=end)
+    return max(float(begin), 0.0), min(float(end), demo.duration)
+
+
+def _arm_span(demo: Demonstration) -> tuple[float, float]:
     times = demo.times - demo.times[0]
     begin, end = 0.0, demo.duration
     for _ in range(3):  # a second look, where the first found mostly idle time
@@ -113,7 +124,9 @@ def _idle_probes(poses: Array, speeds: Array, noise: float, name: str) -> float:
     return float(max(leaves, min(quick, has_left)))
 
 
-def resample(demos: Sequence[Demonstration], samples: int, trim: bool) -> tuple[Array, Array]:
+def resample(
+    demos: Sequence[Demonstration], samples: int, trim: bool, grippers: Sequence[str] = ()
+) -> tuple[Array, Array]:
     """Positions (n, samples, d) at even times, and the durations (n,) that they cover.
 
     Raises:
@@ -125,18 +138,23 @@ def resample(demos: Sequence[Demonstration], samples: int, trim: bool) -> tuple[
     for index, demo in enumerate(demos):
         if not np.vdot(demo.positions, demo.positions) < MAX_POSITION**2 * demo.positions.size:
             raise InvalidInput(f"{demo.name!r} has positions beyond {MAX_POSITION:g}. Use radians.")
-        begin, end = moving_span(demo) if trim else (0.0, demo.duration)
+        begin, end = moving_span(demo, grippers) if trim else (0.0, demo.duration)
         durations[index] = end - begin
         times = demo.times - demo.times[0]
         positions[index] = interpolate(times, demo.positions, begin + (end - begin) * progress)
     return positions, durations
 
 
-def trimmed(demo: Demonstration) -> Demonstration:
+def trimmed(demo: Demonstration, grippers: Sequence[str] = ()) -> Demonstration:
     """The recorded samples that cover the movement, without the idle ends."""
-    begin, end = moving_span(demo)
+    begin, end = moving_span(demo, grippers)
     times = demo.times - demo.times[0]
     kept = slice(np.searchsorted(times, begin, "right") - 1, np.searchsorted(times, end) + 1)
     return Demonstration(
-        times[kept], demo.positions[kept], demo.joint_names, demo.outcomes, demo.name
+        times[kept],
+        demo.positions[kept],
+        demo.joint_names,
+        demo.outcomes,
+        demo.name,
+        context=demo.context,
     )

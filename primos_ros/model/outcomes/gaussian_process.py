@@ -102,7 +102,7 @@ class GaussianProcess:
         grams = np.stack(
             [*(term.kernel(inputs[:, None], inputs[None]) for term in terms), np.eye(len(values))]
         )
-        scales = spread * _most_probable_scales(
+        scales = spread * most_probable_scales(
             grams,
             (values - level) / spread,
             np.log([*(term.scale for term in terms), noise]),
@@ -126,8 +126,18 @@ class GaussianProcess:
         return np.asarray(sum(scale**2 * term.kernel(a, b) for scale, term in parts))
 
 
-def _most_probable_scales(grams: Array, values: Array, medians: Array, log_stds: Array) -> Array:
-    """Maximise marginal likelihood times prior over the log scales, by Fisher scoring."""
+def most_probable_scales(
+    grams: Array, values: Array, medians: Array, log_stds: Array, precision: float = 1e-3
+) -> Array:
+    """Maximise marginal likelihood times prior over the log scales, by Fisher scoring.
+
+    Args:
+        grams: (t, n, n), each term's covariance at scale 1, and the noise's last.
+        values: (n,), centred and of about unit size.
+        medians: (t,) the prior's log scales,
+        log_stds: and their standard deviations.
+        precision: The step in the log scales at which to stop.
+    """
     logs = medians.copy()
     for iteration in range(60):
         parts = np.exp(2 * logs)[:, None, None] * grams
@@ -135,11 +145,12 @@ def _most_probable_scales(grams: Array, values: Array, medians: Array, log_stds:
         solved, shares = inverse @ values, inverse @ parts
         gradient = parts @ solved @ solved - np.trace(shares, axis1=1, axis2=2)
         gradient -= (logs - medians) / log_stds**2
-        information = 2 * np.einsum("aij,bji->ab", shares, shares) + np.diag(log_stds**-2.0)
+        traces = shares.reshape(len(logs), -1) @ shares.swapaxes(1, 2).reshape(len(logs), -1).T
+        information = 2 * traces + np.diag(log_stds**-2.0)
         step = np.linalg.solve(information, gradient)
         # Scoring can overshoot for ever; shrinking steps cannot.
         logs += np.clip(step, -0.5, 0.5) * 0.95**iteration
         logs[-1] = max(logs[-1], logs.max() - 9)  # keeps the covariance invertible
-        if np.abs(step).max() < 1e-3:
+        if np.abs(step).max() < precision:
             break
     return np.exp(logs)

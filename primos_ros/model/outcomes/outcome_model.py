@@ -1,6 +1,6 @@
 """From α to outcomes such as grams poured, and back."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Real
 
@@ -8,6 +8,7 @@ import numpy as np
 
 from primos_ros.arrays import Array
 from primos_ros.errors import InvalidInput, NotFound
+from primos_ros.model.context import Contexts
 from primos_ros.model.outcomes.gaussian_process import (
     GaussianProcess,
     Prediction,
@@ -16,13 +17,15 @@ from primos_ros.model.outcomes.gaussian_process import (
     linear,
     squared_exponential,
 )
+from primos_ros.model.outcomes.search import most_ordinary
+from primos_ros.model.styles.style import Style
 
 MIN_MEASURED = 3
 OVERSTEP = 0.5  # how far past the demonstrations' α a solution may lie,
 FARTHEST = 3.0  # as long as it stays within this many standard deviations
-PROBE = 1e-4
+MISS = 0.02  # of an outcome's spread: a style that misses by more must be much likelier
 SLOPE_RIDGE = 0.3
-AMOUNTS = ("grams", "spilt")  # a trend must not carry these below zero
+MASSES = ("grams", "spilt")
 
 
 def outcome_terms(alphas: Array, values: Array) -> list[Term]:
@@ -32,15 +35,31 @@ def outcome_terms(alphas: Array, values: Array) -> list[Term]:
     term may bend it along its steepest direction, where a few demonstrations lie densely.
     """
     count = alphas.shape[1]
-    alpha, centred = slice(count), alphas - alphas.mean(axis=0)
-    slopes = np.linalg.solve(centred.T @ centred + SLOPE_RIDGE * np.eye(count), centred.T @ values)
-    steepest = slopes / (np.linalg.norm(slopes) or 1.0)
+    alpha, steepest = slice(count), steepest_direction(alphas, values)
     return [
         Term(constant, 1.0, 0.1),
         Term(linear(alpha), 1.0, 0.7),
         Term(squared_exponential(alpha, np.eye(count) / count**0.5), 0.3, 1.0),
         Term(squared_exponential(alpha, steepest[:, None]), 0.2, 1.0),
     ]
+
+
+def steepest_direction(alphas: Array, values: Array) -> Array:
+    """The (c,) unit vector along which (n,) values rise fastest over α (n, c)."""
+    centred, ridge = alphas - alphas.mean(axis=0), SLOPE_RIDGE * np.eye(alphas.shape[1])
+    slopes = np.linalg.solve(centred.T @ centred + ridge, centred.T @ values)
+    return np.asarray(slopes / (np.linalg.norm(slopes) or 1.0))
+
+
+def floor_of(name: str, values: Array) -> float:
+    """The least that a trend may predict for an outcome that was measured as (n,) values.
+
+    An outcome that piles up at zero, as a count does, stops there. One that merely stayed positive
+    may be a coordinate, which does not; only its name tells a mass from that.
+    """
+    least = float(np.nanmin(values))
+    piles_up = least == 0 and np.sum(values == 0) > 1
+    return min(least, 0.0) if piles_up or name in MASSES else -np.inf
 
 
 def _regression(alphas: Array, values: Array) -> GaussianProcess:
@@ -53,8 +72,8 @@ class Solution:
 
     Attributes:
         predicted: Every outcome at `alpha`.
-        beyond_demonstrations: The target lies outside what the demonstrations achieved, or
-            outside what any α like theirs is predicted to give.
+        beyond_demonstrations: The target or the context lies outside those of the
+            demonstrations, or the target outside what any α like theirs is predicted to give.
         message: The same in words.
     """
 
@@ -70,24 +89,30 @@ class OutcomeModel:
     Args:
         alphas: (n, c).
         outcomes: (n,) values by name, NaN where missing.
+        contexts: What was known before each; by default nothing.
     """
 
-    def __init__(self, alphas: Array, outcomes: Mapping[str, Array]) -> None:
+    def __init__(
+        self, alphas: Array, outcomes: Mapping[str, Array], contexts: Contexts | None = None
+    ) -> None:
         self._alphas = alphas
         self._outcomes = outcomes
+        self._contexts = contexts or Contexts(alphas, {})
+        inputs = np.hstack([alphas, self._contexts.table])
         self._processes = {
-            name: _regression(alphas[measured], values[measured])
+            name: _regression(inputs[measured], values[measured])
             for name, values in outcomes.items()
             if (measured := np.isfinite(values)).sum() >= MIN_MEASURED
         }
 
-    def predict(self, alpha: Array) -> dict[str, Prediction]:
+    def predict(
+        self, alpha: Array, context: Mapping[str, float] | None = None
+    ) -> dict[str, Prediction]:
         """What one more measurement at α (c,) or (m, c) would give, its noise included."""
-        predictions = {}
+        predictions, inputs = {}, self._inputs(alpha, context or {})
         for name, process in self._processes.items():
-            mean, std = process.predict(alpha)
-            if name in AMOUNTS:
-                mean = np.maximum(mean, min(np.nanmin(self._outcomes[name]), 0.0))
+            mean, std = process.predict(inputs)
+            mean = np.maximum(mean, floor_of(name, self._outcomes[name]))
             n = np.isfinite(self._outcomes[name]).sum()
             # The noise is itself estimated, so errors spread like Student's t, not a Gaussian.
             predictions[name] = Prediction(
@@ -95,16 +120,19 @@ class OutcomeModel:
             )
         return predictions
 
-    def solve(self, targets: Mapping[str, float]) -> Solution:
-        """The α nearest to the mean movement that is predicted to give the targets.
+    def solve(
+        self, targets: Mapping[str, float], context: Mapping[str, float], styles: Sequence[Style]
+    ) -> Solution:
+        """The most ordinary α within a style that is predicted to give the targets.
 
         Raises:
             InvalidInput: A target is not finite, or its outcome was not measured often enough.
         """
         self._check(targets)
-        alpha = self._search(targets)
-        predicted = self.predict(alpha)
-        sentences, beyond = [], False
+        alpha = self._search(targets, context, styles)
+        predicted = self.predict(alpha, context)
+        sentences = self._contexts.beyond(context)
+        beyond = bool(sentences)
         for name, target in targets.items():
             (mean, std), measured = predicted[name], self._outcomes[name]
             sentences.append(f"Expect {name} = {mean:.4g} ± {std:.2g}.")
@@ -134,29 +162,29 @@ class OutcomeModel:
             if not (isinstance(target, Real) and abs(target) < 1e100):
                 raise InvalidInput(f"The target for {name!r} must be finite, not {target!r}.")
 
-    def _search(self, targets: Mapping[str, float]) -> Array:
-        """Repeatedly step towards the shortest α that meets the linearised targets."""
-        count = self._alphas.shape[1]
-        least, most = self._alphas.min(axis=0), self._alphas.max(axis=0)
-        lower = np.maximum(least - OVERSTEP, np.minimum(least, -FARTHEST))
-        upper = np.minimum(most + OVERSTEP, np.maximum(most, FARTHEST))
+    def _search(
+        self, targets: Mapping[str, float], context: Mapping[str, float], styles: Sequence[Style]
+    ) -> Array:
+        """Solve within each style, and take the likeliest of those that meet the targets."""
         spreads = np.array([np.nanstd(self._outcomes[name]) or 1.0 for name in targets])
         goal = np.array(list(targets.values())) / spreads
-        probes = PROBE * np.eye(1 + count, count, -1)
-        alpha, tried = np.zeros(count), []
-        for _ in range(40):
-            means = np.stack(
-                [self._processes[name].predict(alpha + probes).mean for name in targets]
-            )
-            means /= spreads[:, None]
-            slopes, missing = (means[:, 1:] - means[:, :1]) / PROBE, goal - means[:, 0]
-            tried.append((float(np.abs(missing).max()), alpha))
-            # A component that presses against its bound stays there; the others make up for it.
-            push = missing @ slopes
-            free = ~(((alpha <= lower) & (push < 0)) | ((alpha >= upper) & (push > 0)))
-            aim = np.linalg.lstsq(slopes * free, missing + slopes * free @ alpha, rcond=1e-4)[0]
-            step = (aim - alpha) * free
-            if np.abs(step).max() < 1e-4:
-                break
-            alpha = np.clip(alpha + 0.7 * step / max(1, np.abs(step).max()), lower, upper)
-        return min(tried, key=lambda attempt: attempt[0])[1]
+
+        def means(alphas: Array) -> Array:
+            inputs = self._inputs(alphas, context)
+            columns = [self._processes[name].predict(inputs).mean for name in targets]
+            return np.asarray(np.column_stack(columns) / spreads)
+
+        found = []
+        priors = self._contexts.conditioned(styles, context)
+        for style, (prior, odds) in zip(styles, priors, strict=True):
+            own = self._alphas[style.members]
+            least, most = own.min(axis=0), own.max(axis=0)
+            lower = np.maximum(least - OVERSTEP, np.minimum(least, -FARTHEST))
+            upper = np.minimum(most + OVERSTEP, np.maximum(most, FARTHEST))
+            alpha = most_ordinary(means, goal, prior, (lower, upper))
+            miss = np.sum((means(alpha[None]) - goal) ** 2) / MISS**2
+            found.append((miss / 2 - odds - prior.log_density(alpha), alpha))
+        return min(found, key=lambda solution: solution[0])[1]
+
+    def _inputs(self, alpha: Array, context: Mapping[str, float]) -> Array:
+        return np.concatenate([alpha, self._contexts.standardised(alpha, context)], axis=-1)

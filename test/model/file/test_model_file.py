@@ -1,11 +1,12 @@
 import json
+import tracemalloc
 from pathlib import Path
 
 import numpy as np
 import pytest
 from support.sketches import sketch
 
-from primos_ros.errors import AlreadyExists, InvalidInput
+from primos_ros.errors import AlreadyExists, InvalidInput, PrimosError
 from primos_ros.model import PriMo
 from primos_ros.model.file import layout, storage
 
@@ -44,9 +45,32 @@ def test_a_file_of_version_1_keeps_its_meaning():
     assert model.encode(sketch()) == pytest.approx([-0.1741, -0.2800], abs=1e-3)
 
 
+def test_a_file_of_version_2_keeps_its_meaning():
+    model = PriMo.load(SAMPLE.with_name("version_2.npz"))
+    assert (model.id, model.grippers, model.one_style) == ("b2870478d1504c05", ("gripper",), True)
+    assert model.contexts["place"].tolist() == [0, 0.25, 0.5, 0.75]
+    assert model.decode([1, -1], 5).positions[1] == pytest.approx(
+        [1.168952, 0.287761, 0.337894], abs=1e-5
+    )
+
+
+@pytest.mark.parametrize(
+    ("dtype", "size", "message"), [("f8", 3_000_000, "unpacks to"), ("i1", 9_000_000, "float64")]
+)
+def test_a_small_file_that_would_swell_is_refused_in_little_memory(tmp_path, dtype, size, message):
+    with np.load(SAMPLE) as archive:
+        np.savez_compressed(tmp_path / "m.npz", **{**archive, "travelled": np.zeros(size, dtype)})
+    tracemalloc.start()
+    with pytest.raises(InvalidInput, match=message):
+        PriMo.load(tmp_path / "m.npz")
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 40e6
+
+
 def test_a_newer_file_is_refused(tmp_path):
-    with pytest.raises(InvalidInput, match=r"version 2, newer .* Upgrade"):
-        PriMo.load(rewritten(tmp_path / "m.npz", {"version": 2}))
+    with pytest.raises(InvalidInput, match=r"version 3, newer .* Upgrade"):
+        PriMo.load(rewritten(tmp_path / "m.npz", {"version": 3}))
 
 
 def test_a_changed_number_is_noticed(tmp_path):
@@ -69,16 +93,19 @@ def test_arrays_that_do_not_fit_are_refused_even_with_a_right_id(model, tmp_path
 
 def test_no_damage_gives_another_model_or_a_traceback(tmp_path):
     sound, path = SAMPLE.read_bytes(), tmp_path / "m.npz"
-    refused = 0
-    for place in range(0, len(sound), 53):
-        flipped = sound[:place] + bytes([sound[place] ^ 0x55]) + sound[place + 1 :]
+    random, messages = np.random.default_rng(0), []
+    # Most of the archive's own structure is at its end.
+    places = np.r_[random.integers(0, len(sound), 500), random.integers(-900, 0, 500) + len(sound)]
+    for place, bit in zip(places, random.integers(0, 8, len(places)), strict=True):
+        flipped = sound[:place] + bytes([sound[place] ^ 1 << bit]) + sound[place + 1 :]
         for content in (sound[:place], flipped):
             path.write_bytes(content)
             try:
                 assert PriMo.load(path).id == "f973b71622f25e27"
-            except InvalidInput:
-                refused += 1
-    assert refused > len(sound) / 53
+            except PrimosError as error:
+                messages.append(str(error))
+    assert len(messages) > 1500
+    assert all(f"{path} is damaged" in message for message in messages)
 
 
 def test_other_files_are_told_from_models(tmp_path):

@@ -175,3 +175,14 @@ def test_refusals_name_the_cause(demos, extra, options, message):
 def test_too_few_demonstrations_are_refused(demos, n):
     with pytest.raises(InvalidInput, match=f"at least 2 .* got {n}"):
         PriMo.fit(demos[:n])
+
+
+def test_the_components_that_are_said_to_explain_99_percent_do():
+    random, phases = np.random.default_rng(0), np.linspace(0, 1, 100)
+    shapes = np.sin(np.pi * np.arange(1, 5)[:, None] * phases)
+    weights = 0.1 * random.normal(size=(10, 4, 3))
+    weights += random.normal(size=(10, 1, 1)) * random.normal(size=(4, 3))
+    paths = 3 * phases[:, None] + 0.05 * shapes.T @ weights
+    summary = PriMo.fit(Demonstration(phases, path, "abc") for path in paths).summary()
+    assert "the fewest that explain 99%" in summary["why_components"]
+    assert sum(summary["explained_variance"]) >= 0.99

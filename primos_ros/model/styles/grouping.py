@@ -1,0 +1,190 @@
+"""Which demonstrations belong together.
+
+Two groups are styles if, somewhere on the way, their poses leave a gap that is too clean for
+chance, and that neither passes through at another time. So small and large pours are one style:
+the large ones go through every tilt in between.
+
+Ways that part and meet again suggest an obstacle, so a modest gap is enough for them. Others must
+be far apart throughout: hand-guided joints stick, and teachers start from a few places.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from primos_ros.arrays import Array
+
+Indices: TypeAlias = NDArray[np.intp]
+
+PHASES = np.linspace(0, 1, 101)
+LOOKS = slice(None, None, 4)  # the phases at which gaps are sought
+
+FEWEST = 2  # demonstrations in a style; one alone is an outlier
+MOST_CUTS = 3  # along one direction at a time
+MAIN_AXES = 3
+LEAST_GAP = 0.05  # rad
+HUGE_GAP = 1.5  # rad; such groups are far apart whatever their scatter
+# The chance that is accepted, by the number of demonstrations: more of them can show more.
+CHANCES = {8: 1e-3, 16: 1e-5}
+# Gaps, in units of the scatter within the groups:
+NOTABLE = 0.6  # of whole poses; the least that counts
+BLATANT = 8.0  # of whole poses; counts however few the demonstrations are
+CLEAN = 2.5  # across the gap alone
+FAR_APART = 3.5  # of whole paths
+UNVISITED = 0.25  # of the distance between the groups
+STRAY = 3.25  # times the usual distance to the most similar demonstration
+MOST_TRIED = 200
+
+
+def group(paths: Array, contexts: Array) -> tuple[list[Indices], Indices]:
+    """The members of each style, and the strays that resemble no other demonstration.
+
+    Args:
+        paths: (n, len(PHASES), d) in rad.
+        contexts: (n, k), standardised. A gap that they account for does not part styles.
+    """
+    stray = _strays(paths[:, LOOKS].reshape(len(paths), -1))
+    pending, styles = [np.flatnonzero(~stray)], []
+    while pending:
+        members = pending.pop()
+        if parts := _parts(paths[members], contexts[members]):
+            pending += [members[part] for part in parts]
+        else:
+            styles.append(np.sort(members))
+    return styles, np.flatnonzero(stray)
+
+
+def _strays(rows: Array) -> NDArray[np.bool_]:
+    rows = rows - rows.mean(axis=0)
+    squares = np.einsum("nk,nk->n", rows, rows)
+    apart = squares[:, None] + squares - 2 * rows @ rows.T
+    np.fill_diagonal(apart, np.inf)
+    nearest = apart.min(axis=1)
+    return np.asarray(nearest > max(STRAY**2 * np.median(nearest), np.median(squares)))
+
+
+def _parts(paths: Array, contexts: Array) -> list[Indices]:
+    """The clearest division into styles; empty if there is none."""
+    if len(paths) < 2 * FEWEST:
+        return []
+    for tried, (log_chance, phase, values, parts) in enumerate(_divisions(paths[:, LOOKS])):
+        if tried == MOST_TRIED:
+            break
+        looks, pairs = paths[:, LOOKS], list(pairwise(parts))
+        if (
+            _clear(looks[:, phase], values, parts, log_chance)
+            and all(
+                _detour(looks, pair, phase)
+                or _far_apart(looks, pair)
+                or _gap(values, pair) > HUGE_GAP
+                for pair in pairs
+            )
+            and all(_unvisited(paths[low], paths[high], phase) for low, high in pairs)
+            and not _follows_context(values, parts, contexts)
+        ):
+            return parts
+    return []
+
+
+def _scatter(rows: Array, parts: Sequence[Indices]) -> float:
+    """The root mean square distance of rows (n, ...) from the mean of their part."""
+    squares = sum(np.sum((rows[part] - rows[part].mean(axis=0)) ** 2) for part in parts)
+    return math.sqrt(squares / sum(len(part) - 1 for part in parts))
+
+
+def _gap(values: Array, parts: Sequence[Indices]) -> float:
+    return float(min(values[high].min() - values[low].max() for low, high in pairwise(parts)))
+
+
+def _clear(poses: Array, values: Array, parts: list[Indices], log_chance: float) -> bool:
+    """Whether the gaps between the parts' (n,) values stand out among their poses (n, d)."""
+    gap = _gap(values, parts)
+    accepted = np.interp(len(values), list(CHANCES), np.log(list(CHANCES.values())))
+    if log_chance > accepted:
+        return bool(len(parts) == 2 and gap > BLATANT * _scatter(poses, parts))
+    # A teacher who varies something evenly leaves gaps more often than a Gaussian does.
+    chance_if_even = (len(values) - 1) * (1 - gap / np.ptp(values)) ** (len(values) - 2)
+    clean = gap > CLEAN * _scatter(values, parts) or chance_if_even < math.exp(accepted)
+    return bool(clean and gap > NOTABLE * _scatter(poses, parts))
+
+
+def _detour(paths: Array, pair: tuple[Indices, Indices], phase: int) -> bool:
+    """Whether two groups are at least twice as far apart at a phase as at either end."""
+    apart = paths[pair[0]].mean(axis=0) - paths[pair[1]].mean(axis=0)
+    return bool(np.all(apart[[0, -1]] @ apart[phase] < 0.5 * apart[phase] @ apart[phase]))
+
+
+def _far_apart(paths: Array, pair: tuple[Indices, Indices]) -> bool:
+    """Whether two groups' whole paths lie far apart for their scatter; more so for a few."""
+    distance = np.linalg.norm(paths[pair[0]].mean(axis=0) - paths[pair[1]].mean(axis=0))
+    doubt = 1 + sum(1 / (len(part) - 1) ** 2 for part in pair)
+    return bool(distance > FAR_APART * doubt * _scatter(paths, pair))
+
+
+def _divisions(paths: Array) -> Iterator[tuple[float, int, Array, list[Indices]]]:
+    """Cuts at the widest gaps along each joint and main axis at each phase, the cleanest first.
+
+    Yields:
+        The log chance of so clean a division, its phase, the (n,) values that were cut, and the
+        parts in rising order of those.
+    """
+    n = len(paths)
+    poses = (paths - paths.mean(axis=0)).swapaxes(0, 1)
+    axes = np.linalg.eigh(poses.swapaxes(1, 2) @ poses)[1][..., -MAIN_AXES:]
+    lines = np.concatenate([poses, poses @ axes], axis=2).swapaxes(1, 2)
+    phases, lines = np.arange(len(lines)).repeat(lines.shape[1]), lines.reshape(-1, n)
+    ranked = np.sort(lines, axis=1)
+    gaps = np.diff(ranked, axis=1)
+    gaps[:, : FEWEST - 1] = gaps[:, n - FEWEST :] = 0
+    widest = np.argsort(-gaps, axis=1)[:, :MOST_CUTS]
+    wide = np.take_along_axis(gaps, widest, axis=1) > LEAST_GAP
+    found = []
+    for line, last in np.argwhere(wide):
+        cuts = np.sort(widest[line, : last + 1]) + 1
+        if np.diff(cuts).min(initial=FEWEST) >= FEWEST:
+            found.append((_log_chance(ranked[line], cuts), line, cuts))
+    for log_chance, line, cuts in sorted(found, key=lambda division: division[0]):
+        yield log_chance, phases[line], lines[line], np.split(np.argsort(lines[line]), cuts)
+
+
+def _log_chance(ranked: Array, cuts: Indices) -> float:
+    """How likely one Gaussian is to fall into groups as tight as those of centred, sorted values.
+
+    This is the tail of the analysis of variance, times the number of ways to choose the groups.
+    """
+    sizes = np.diff(cuts, prepend=0, append=len(ranked))
+    between = np.sum(np.add.reduceat(ranked, np.append(0, cuts)) ** 2 / sizes)
+    within = max(1 - between / (ranked @ ranked), 1e-12)
+    a, b = (len(ranked) - len(sizes)) / 2, len(cuts) / 2
+    ways = math.lgamma(len(ranked) + 1) - sum(math.lgamma(size + 1) for size in sizes)
+    return ways + a * math.log(within) + math.lgamma(a + b) - math.lgamma(a + 1) - math.lgamma(b)
+
+
+def _unvisited(some: Array, others: Array, phase: int) -> bool:
+    """Whether the pose halfway between two groups lies off both their mean paths."""
+    means = np.stack([some.mean(axis=0), others.mean(axis=0)])
+    one, other = means[:, LOOKS][:, phase]
+    starts, steps = means[:, :-1] - (one + other) / 2, np.diff(means, axis=1)
+    along = -np.sum(starts * steps, axis=-1) / (np.sum(steps**2, axis=-1) + 1e-18)
+    distance = np.linalg.norm(starts + along.clip(0, 1)[..., None] * steps, axis=-1).min()
+    return bool(distance > UNVISITED * np.linalg.norm(one - other))
+
+
+def _follows_context(values: Array, parts: list[Indices], contexts: Array) -> bool:
+    """Whether the parts merely lie where a trend over the context puts them.
+
+    Two contexts fit any trend, so it takes three to show one.
+    """
+    if not contexts.size or len(np.unique(contexts.round(6), axis=0)) < 3:
+        return False
+    labels = np.zeros((len(values), len(parts)))
+    for number, part in enumerate(parts):
+        labels[part, number] = 1
+    trend = np.column_stack([np.ones(len(values)), contexts])
+    left = labels - trend @ np.linalg.lstsq(trend, labels, rcond=None)[0]
+    offsets = np.linalg.solve(left.T @ left + 0.05 * np.eye(len(parts)), left.T @ values)
+    return bool(np.ptp(offsets) < 0.5 * np.ptp([values[part].mean() for part in parts]))
