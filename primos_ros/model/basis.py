@@ -9,9 +9,6 @@ from numpy.typing import ArrayLike
 from primos_ros.arrays import Array
 from primos_ros.errors import InvalidInput
 
-MANY_PHASES = 200  # from here on, the exponentials cost more than the calls that avoid them
-LEAST_VARIANCE_FOR_POWERS = 1 / 1200  # narrower functions would overflow
-
 
 @dataclass(frozen=True)
 class Basis:
@@ -52,15 +49,9 @@ class Basis:
 
     def curves(self, weights: Array, phases: Array) -> Array:
         """Paths ([m,] d, f), each at its own phases ([m,] T) from 0 to 1: ([m,] d, T)."""
-        if phases.size < MANY_PHASES or self.variance < LEAST_VARIANCE_FOR_POWERS:
-            values = self._gaussians(phases)
-            totals = np.add.reduce(values)
-        else:
-            heights = np.exp(-0.5 / self.variance * (self.centres - 0.5) ** 2)
-            values, weights = self._powers(phases - 0.5), weights * heights
-            totals = heights @ values.swapaxes(0, -2)
+        values = self._gaussians(phases)
         curves: Array = weights @ values.swapaxes(0, -2)
-        curves /= totals[..., None, :]
+        curves /= np.add.reduce(values)[..., None, :]
         return curves
 
     def _gaussians(self, phases: ArrayLike) -> Array:
@@ -71,21 +62,6 @@ class Basis:
         # Subnormal numbers are a hundred times slower, and these are zero to double precision.
         np.maximum(values, -100.0, out=values)
         return np.exp(values, out=values)
-
-    def _powers(self, phases: Array) -> Array:
-        """exp(centre · phase / variance), both counted from ½: the Gaussians' mixed factor.
-
-        Evenly spaced centres make it a geometric series, so two exponentials give all f.
-        """
-        first, second = (self.centres[:2] - 0.5) / self.variance
-        values, ratio = np.empty((self.size, *phases.shape)), np.exp((second - first) * phases)
-        values[0] = np.exp(first * phases)
-        for doubling in range((self.size - 1).bit_length()):
-            if doubling:
-                ratio *= ratio
-            rows = values[2**doubling : 2 ** (doubling + 1)]
-            np.multiply(values[: len(rows)], ratio, out=rows)
-        return values
 
     @cached_property
     def centres(self) -> Array:

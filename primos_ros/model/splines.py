@@ -1,4 +1,7 @@
-"""Uniform quintic B-splines on [0, 1], which carry the time law and the decoded movement."""
+"""Uniform quintic B-splines on [0, 1], which carry the time law and the decoded movement.
+
+SciPy's are as fast, but importing them would double the time of `primos decode` and `primos info`.
+"""
 
 from math import comb
 

@@ -103,7 +103,7 @@ def _gap(values: Array, parts: Sequence[Indices]) -> float:
 def _clear(poses: Array, values: Array, parts: list[Indices], log_chance: float) -> bool:
     """Whether the gaps between the parts' (n,) values stand out among their poses (n, d)."""
     gap = _gap(values, parts)
-    accepted = np.interp(len(values), list(CHANCES), np.log(list(CHANCES.values())))
+    accepted = _accepted(len(values))
     if log_chance > accepted:
         return bool(len(parts) == 2 and gap > BLATANT * _scatter(poses, parts))
     # A teacher who varies something evenly leaves gaps more often than a Gaussian does.
@@ -141,27 +141,40 @@ def _divisions(paths: Array) -> Iterator[tuple[float, int, Array, list[Indices]]
     gaps = np.diff(ranked, axis=1)
     gaps[:, : FEWEST - 1] = gaps[:, n - FEWEST :] = 0
     widest = np.argsort(-gaps, axis=1)[:, :MOST_CUTS]
-    wide = np.take_along_axis(gaps, widest, axis=1) > LEAST_GAP
+    widths = np.take_along_axis(gaps, widest, axis=1)
+    sums = np.cumsum(np.pad(ranked, [(0, 0), (1, 0)]), axis=1)
+    total = np.sum(ranked**2, axis=1) + 1e-18
+    accepted = _accepted(n)
     found = []
-    for line, last in np.argwhere(wide):
-        cuts = np.sort(widest[line, : last + 1]) + 1
-        if np.diff(cuts).min(initial=FEWEST) >= FEWEST:
-            found.append((_log_chance(ranked[line], cuts), line, cuts))
+    for count in range(1, widest.shape[1] + 1):
+        edges = np.pad(np.sort(widest[:, :count]) + 1, [(0, 0), (1, 1)], constant_values=(0, n))
+        sizes, narrowest = np.diff(edges), widths[:, count - 1]
+        within = total - np.sum(np.diff(np.take_along_axis(sums, edges, 1)) ** 2 / sizes, axis=1)
+        usable = (narrowest > LEAST_GAP) & (sizes.min(axis=1) >= FEWEST)
+        if usable.any():
+            chances = _log_chances(sizes, np.maximum(within / total, 1e-12))
+            blatant = narrowest**2 * (n - 2) > BLATANT**2 * within
+            for line in np.flatnonzero(usable & ((chances < accepted) | blatant)):
+                found.append((float(chances[line]), line, edges[line, 1:-1]))
     for log_chance, line, cuts in sorted(found, key=lambda division: division[0]):
         yield log_chance, phases[line], lines[line], np.split(np.argsort(lines[line]), cuts)
 
 
-def _log_chance(ranked: Array, cuts: Indices) -> float:
-    """How likely one Gaussian is to fall into groups as tight as those of centred, sorted values.
+def _accepted(n: int) -> float:
+    return float(np.interp(n, list(CHANCES), np.log(list(CHANCES.values()))))
+
+
+def _log_chances(sizes: Indices, within: Array) -> Array:
+    """How likely one Gaussian is to fall into groups (m, g) that keep these shares of its variance.
 
     This is the tail of the analysis of variance, times the number of ways to choose the groups.
     """
-    sizes = np.diff(cuts, prepend=0, append=len(ranked))
-    between = np.sum(np.add.reduceat(ranked, np.append(0, cuts)) ** 2 / sizes)
-    within = max(1 - between / (ranked @ ranked), 1e-12)
-    a, b = (len(ranked) - len(sizes)) / 2, len(cuts) / 2
-    ways = math.lgamma(len(ranked) + 1) - sum(math.lgamma(size + 1) for size in sizes)
-    return ways + a * math.log(within) + math.lgamma(a + b) - math.lgamma(a + 1) - math.lgamma(b)
+    n, groups = sizes[0].sum(), sizes.shape[1]
+    log_factorials = np.append(0, np.cumsum(np.log(np.arange(1, n + 1))))
+    ways = log_factorials[n] - log_factorials[sizes].sum(axis=1)
+    a, b = (n - groups) / 2, (groups - 1) / 2
+    scale = math.lgamma(a + b) - math.lgamma(a + 1) - math.lgamma(b)
+    return np.asarray(ways + a * np.log(within) + scale)
 
 
 def _unvisited(some: Array, others: Array, phase: int) -> bool:
