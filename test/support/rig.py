@@ -44,7 +44,7 @@ class Rig:
         self.system, self.client = system, system.client()
         self._inbox = Inbox.open(self.client.node, JointState, "joint_states", depth=20_000)
         self._setter = self.client.node.create_client(SetParameters, "simulator/set_parameters")
-        self._states = []
+        self._states, self._sag = [], None
 
     def wait(self, condition):
         assert self.client.wait(condition, PATIENCE)
@@ -99,12 +99,17 @@ class Rig:
         assert not future.done(), future.result().status.message
         return future
 
-    def faults(self, **arms):
+    def faults(self, **faults):
         """Set the simulator's faults; those not named are cleared."""
+        arms = ("inactive_arms", "stalled_arms", "silent_arms", "frozen_arms")
+        cleared = {name: [""] for name in arms} | {"speed_scaling": 1.0}
+        if self._sag is not None:
+            cleared["sag"] = [0.0] * len(self._sag)
+        self._sag = faults.get("sag")
         self.wait(self._setter.service_is_ready)
         parameters = [
-            Parameter(name, value=arms.get(name, [""])).to_parameter_msg()
-            for name in ("inactive_arms", "stalled_arms", "silent_arms")
+            Parameter(name, value=value).to_parameter_msg()
+            for name, value in (cleared | faults).items()
         ]
         answer = self.result(self._setter.call_async(SetParameters.Request(parameters=parameters)))
         assert all(each.successful for each in answer.results)

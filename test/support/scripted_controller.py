@@ -4,6 +4,7 @@ import math
 import random
 import time
 
+import numpy as np
 from control_msgs.action import FollowJointTrajectory
 from rclpy.action import ActionServer, CancelResponse, GoalResponse
 from rclpy.callback_groups import ReentrantCallbackGroup
@@ -11,9 +12,12 @@ from rclpy.qos import qos_profile_sensor_data
 from rclpy.task import Future
 from sensor_msgs.msg import JointState
 
+from primos_ros.motion import Spline
+from primos_ros.nodes.common.messages import seconds
+
 
 class ScriptedController:
-    """Runs inside a test's client node. It never moves by itself.
+    """Runs inside a test's client node. It follows a goal, but ends it only when told to.
 
     Its joint states are best effort, in a new order each time, and have NaN velocities.
     """
@@ -49,11 +53,10 @@ class ScriptedController:
 
     def finish(self, arrive=True, error_code=0):
         """Report success, with or without the arm being there."""
-        trajectory = self.goals[-1].trajectory
-        if arrive:
-            self.pose.update(
-                zip(trajectory.joint_names, trajectory.points[-1].positions, strict=True)
-            )
+        if arrive:  # through the rest of the path, at once
+            for moment in np.linspace(time.perf_counter() - self._began, self._path.times[-1], 20):
+                self._move_to(moment)
+                self._publish_state()
         self._outcome.set_result(error_code)
 
     async def _judge(self, goal):
@@ -67,7 +70,11 @@ class ScriptedController:
         return CancelResponse.ACCEPT
 
     async def _execute(self, handle):
-        self._handle, self._outcome = handle, Future()
+        trajectory = handle.request.trajectory
+        times = [seconds(point.time_from_start) for point in trajectory.points]
+        states = [[p.positions, p.velocities, p.accelerations] for p in trajectory.points]
+        self._names, self._path = trajectory.joint_names, Spline(times, *np.swapaxes(states, 0, 1))
+        self._handle, self._outcome, self._began = handle, Future(), time.perf_counter()
         error_code = await self._outcome
         if handle.is_cancel_requested:
             handle.canceled()
@@ -75,8 +82,20 @@ class ScriptedController:
             handle.succeed()
         return FollowJointTrajectory.Result(error_code=error_code)
 
+    def _move_to(self, moment):
+        self.pose.update(zip(self._names, self._path(moment)[0].tolist(), strict=True))
+
     def _publish(self):
+        if self.running:
+            self._move_to(time.perf_counter() - self._began)
         self.pose = {name: position + self.drift for name, position in self.pose.items()}
+        self._publish_state()
+        if self.running and self._handle.is_cancel_requested:
+            self._outcome.set_result(0)
+        elif self.running and self.feedback:
+            self._handle.publish_feedback(FollowJointTrajectory.Feedback())
+
+    def _publish_state(self):
         names = self._random.sample(list(self.pose), len(self.pose))
         state = JointState(
             name=names,
@@ -85,7 +104,3 @@ class ScriptedController:
         )
         state.header.stamp = self.frozen_stamp or self._node.get_clock().now().to_msg()
         self._publisher.publish(state)
-        if self.running and self._handle.is_cancel_requested:
-            self._outcome.set_result(0)
-        elif self.running and self.feedback:
-            self._handle.publish_feedback(FollowJointTrajectory.Feedback())

@@ -1,5 +1,6 @@
 """Come to rest along the path, since cancelling a goal stops the arm with a jerk."""
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -15,6 +16,7 @@ from primos_ros.motion.curves.waypoints import (
     ending_at_rest,
     fit_waypoints,
     ramp_lag,
+    slowed,
 )
 from primos_ros.motion.robot.limits import Limits
 
@@ -64,6 +66,30 @@ def brake(trajectory: Trajectory, time: float, limits: Limits) -> Trajectory | N
     kept = times <= rest
     cut = Trajectory(times[kept], states[0][kept], states[1][kept], states[2][kept], names)
     return trajectory if kept.all() else cut
+
+
+def brake_scaled(
+    trajectory: Trajectory, time: float, scaling: float, limits: Limits
+) -> Trajectory | None:
+    """`brake`, for a controller that runs through trajectories at `scaling` times their speed.
+
+    The stop takes about as many real seconds as at full speed, and is gentler by that factor.
+    """
+    gentler = replace(limits, acceleration=scaling * limits.acceleration)
+    braking = brake(slowed(trajectory, 1 / scaling), time / scaling, gentler)
+    return None if braking is None else slowed(braking, scaling)
+
+
+def remainder(trajectory: Trajectory, time: float) -> Trajectory:
+    """The same curve from `time` on, on the same time axis. From its end on, that is one point."""
+    later = trajectory.times > time + _SHORTEST_SEGMENT / 10
+    states = trajectory.positions, trajectory.velocities, trajectory.accelerations
+    first = Spline.through(trajectory)(time if later.any() else np.inf)
+    positions, velocities, accelerations = (
+        np.vstack([state, rest[later]]) for state, rest in zip(first, states, strict=True)
+    )
+    times = np.append(time, trajectory.times[later])
+    return Trajectory(times, positions, velocities, accelerations, trajectory.joint_names)
 
 
 def _slowing(spline: Spline, begin: float, duration: float, times: Array) -> States:

@@ -111,8 +111,17 @@ class PrimosNode(Node):
                 self.get_logger().error(traceback.format_exc())
             response.status = status_of(error)
 
+    @contextmanager
+    def surviving(self) -> Iterator[None]:
+        """Log any error and go on, since an arm may be moving."""
+        try:
+            yield
+        except Exception:
+            self.get_logger().error(traceback.format_exc(), throttle_duration_sec=1.0)
+
     def _tick(self) -> None:
-        self.now()
+        with self.surviving():
+            self.now()
         self.tick()
 
     def _publish_health(self) -> None:
@@ -138,10 +147,8 @@ def run_node(make_node: Callable[[], PrimosNode]) -> int:
         executor = SingleThreadedExecutor()
         executor.add_node(node)
         while not (node.exiting and node.wind_down()):
-            try:
+            with node.surviving():  # such as a reply to a client that has gone
                 executor.spin_once()
-            except Exception:  # such as a reply to a client that has gone; an arm may be moving
-                node.get_logger().error(traceback.format_exc(), throttle_duration_sec=1.0)
         node.destroy_node()
     except PrimosError as error:
         print(f"Cannot run: {error}", file=sys.stderr)

@@ -15,6 +15,7 @@ class Gate:
 
     def __init__(self, stopped: bool) -> None:
         self.stopped, self.teaching, self.activity = stopped, False, ""
+        self._stops = 0  # that are not answered yet
         self._interruption: PrimosError | None = None
 
     @contextmanager
@@ -56,8 +57,24 @@ class Gate:
         self.stopped = True
         self.interrupt(Stopped(cause))
 
+    @contextmanager
+    def stopping(self, cause: str) -> Iterator[None]:
+        """`stop`, and refuse `resume` meanwhile: it may have been sent before the stop was."""
+        self.stop(cause)
+        self._stops += 1
+        try:
+            yield
+        finally:
+            self._stops -= 1
+
+    def fail(self) -> None:
+        """Refuse later activities, since the present one has gone wrong."""
+        self.stopped = True
+
     def resume(self) -> None:
         """Accept requests again."""
+        if self._stops:
+            raise Busy("Busy with stopping. Ask again when the arm is at rest.")
         if self.stopped:
             self.require_idle()
         if self.teaching:

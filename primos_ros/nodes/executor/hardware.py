@@ -6,21 +6,33 @@ from typing import TypeVar
 
 from primos_ros.errors import InvalidInput, MotionFailed, NotFound, NotReady
 from primos_ros.motion import Robot
+from primos_ros.motion.watching.following import Tolerances
 from primos_ros.nodes.common.base import PrimosNode
 from primos_ros.nodes.common.waits import Waits
-from primos_ros.nodes.executor.arm_controller import ArmController, Tolerances
+from primos_ros.nodes.executor.arm_controller import ArmController
 from primos_ros.nodes.executor.joint_states import JointStates
+from primos_ros.nodes.executor.pace import Pace
+from primos_ros.nodes.executor.rivals import OtherExecutors
 
 Result = TypeVar("Result")
 
 GRACE_SECONDS = 0.3  # for an arm to settle, or a driver that has just started to be heard
+_REVIEW_SECONDS = 0.1
 
 
 class Hardware:
-    """Declares the parameters that describe the robot's ROS side, and connects to it."""
+    """Declares the parameters that describe the robot's ROS side, and connects to it.
 
-    def __init__(self, node: PrimosNode, robot: Robot) -> None:
-        self.node, self.robot, self.waits = node, robot, Waits(node)
+    Attributes:
+        failed: Called when a movement has failed, which may have been a collision.
+        last_scaling: The controllers' speed scaling factor when they last moved an arm.
+    """
+
+    def __init__(
+        self, node: PrimosNode, robot: Robot, failed: Callable[[], None] = lambda: None
+    ) -> None:
+        self.node, self.robot, self.failed = node, robot, failed
+        self.waits, self.pace, self.last_scaling = Waits(node), Pace(node), 1.0
         arms = node.names_parameter("arms", "The arms that may be moved; all if empty.")
         for arm in arms:
             if arm not in robot.arms:
@@ -32,6 +44,9 @@ class Hardware:
         )
         max_age = node.parameter(
             "max_state_age", 0.5, "Wall seconds after which joint states are stale.", (0.05, 10)
+        )
+        self.max_pause = node.parameter(
+            "max_pause", 30.0, "Seconds that speed scaling may hold a movement still.", (0.1, 3600)
         )
         self.states = JointStates(node, max_age)
         self.tolerances = Tolerances(
@@ -51,21 +66,32 @@ class Hardware:
             for name, arm in robot.arms.items()
             if name in arms or not arms
         }
-        self._clock_rate, self._clock_reading = 1.0, (node.now(), time.monotonic())
+        claims = [node.resolve_topic_name(each.name) for each in self.controllers.values()]
+        self._executors = [
+            OtherExecutors(node, name) for name in (node.get_fully_qualified_name(), *claims)
+        ]
+        self._review_due = 0.0
 
     def poll(self) -> None:
-        """Take in joint states, and measure how fast ROS time runs."""
+        """Take in joint states and the controllers' answers, and keep an eye on the ROS graph."""
         self.states.poll()
-        (last, last_wall), wall = self._clock_reading, time.monotonic()
-        if wall - last_wall >= 0.1:
-            now = self.node.now()
-            # The first message on /clock is a jump from zero, not a rate.
-            self._clock_rate = (now - last) / (wall - last_wall) if last else 1.0
-            self._clock_reading = (now, wall)
+        self.pace.poll()
+        for controller in self.controllers.values():
+            controller.poll()
+        if time.monotonic() >= self._review_due:
+            self._review_due = time.monotonic() + _REVIEW_SECONDS
+            for executors in self._executors:
+                executors.poll()
+            for controller in self.controllers.values():
+                controller.action.look_for_rivals()
+                self._review_held(controller)
 
-    def lead(self, wall_seconds: float) -> float:
-        """A span of ROS time that lasts at least `wall_seconds`."""
-        return wall_seconds * max(self._clock_rate, 1.0)
+    def _review_held(self, controller: ArmController) -> None:
+        if controller.held.command:
+            try:
+                controller.held.review(self.states.steady_pose(controller.joint_names))
+            except NotReady:
+                controller.held.forget()
 
     def controllers_for(self, joint_names: Sequence[str]) -> list[ArmController]:
         """The controllers that move these joints.
@@ -83,7 +109,9 @@ class Hardware:
         return controllers
 
     def require_ready(self, joint_names: Sequence[str]) -> None:
-        """Raise NotReady unless these joints' controllers and the clock are there."""
+        """Raise NotReady unless the clock and these joints' controllers are there, for us alone."""
+        for executors in self._executors:
+            executors.require_none()
         for controller in self.controllers_for(joint_names):
             controller.require_ready()
         if not self.node.now():
@@ -104,6 +132,23 @@ class Hardware:
         """The watched joints' positions now; NotReady if they are stale or move."""
         self.states.poll()
         return self.states.resting_pose(self.watched_joints())
+
+    def start_pose(self) -> dict[str, float]:
+        """Where the next trajectory must start, so that no command steps.
+
+        That is the command that a controller still holds from our last goal, or else the measured
+        pose.
+
+        Raises:
+            NotReady: The joint states are stale, or an arm moves.
+        """
+        self.states.poll()
+        pose, watched = {}, self.watched_joints()
+        for controller in self.controllers.values():
+            self._review_held(controller)
+            pose |= controller.held.within(self.tolerances.goal)
+        pose |= self.states.resting_pose([name for name in watched if name not in pose])
+        return {name: pose[name] for name in watched}
 
     async def when_passing(
         self, check: Callable[[], Result], grace: float = GRACE_SECONDS

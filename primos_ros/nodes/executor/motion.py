@@ -1,207 +1,262 @@
 """One trajectory on its way through one or several controllers: sent, watched, and halted."""
 
+import math
 import time
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from typing import Protocol
 
 import numpy as np
 
 from primos_ros.demos.trajectory import Trajectory
-from primos_ros.errors import MotionFailed, NotReady
-from primos_ros.motion.curves.braking import brake
-from primos_ros.motion.curves.progress import locate
-from primos_ros.nodes.common.messages import seconds
-from primos_ros.nodes.executor.arm_controller import GOAL_TIME, ArmController, SentGoal
+from primos_ros.errors import MotionFailed, NotReady, PrimosError, Stopped
+from primos_ros.motion import Robot
+from primos_ros.motion.watching.held import DRIFT
+from primos_ros.motion.watching.history import wrapped
+from primos_ros.motion.watching.nearness import Nearness, require_room
+from primos_ros.nodes.executor.arm_controller import GOAL_TIME
+from primos_ros.nodes.executor.arm_motion import OVERRUN, ArmMotion, share_of
+from primos_ros.nodes.executor.braking import Braking
 from primos_ros.nodes.executor.hardware import Hardware
+from primos_ros.nodes.executor.pace import SLOWEST
+from primos_ros.nodes.executor.stopping import come_to_rest
 
-# All in seconds of wall time.
-START_LEAD = 0.2  # for several controllers to receive their goals before the common start
-BRAKE_LEAD = 0.12  # for a braking goal to arrive before it departs from the old one
-BRAKE_ANSWER = 0.3
-FROZEN_CLOCK = 2.0
-SILENT_CONTROLLER = 3.0
-SLOWEST_CLOCK = 0.02  # of real time; bounds waits on a simulator that crawls
-
-# In seconds of ROS time.
-OVERRUN = GOAL_TIME + 2.0
-LATE_START = 0.05
-FEEDBACK_AGE = 0.3  # at most; a stamp that looks older comes from a clock that differs from ours
-
+START_LEAD = 0.2  # wall s for several controllers to receive their goals before the common start
+LATE_START = 0.05  # s
+OUT_OF_STEP = 0.25  # s of the trajectory between two arms
+REST_PATIENCE = 1.5  # s
 BYSTANDER_DRIFT = 0.05  # rad
+MEASURED_STEP = 0.01  # s
+AFTER_FAILURE = "The executor is stopped: check the arm, call resume, then park."
+
+
+class Companion(Protocol):
+    """Something that keeps time with the arms, such as a gripper."""
+
+    @property
+    def finished(self) -> bool:
+        """Whether it has done its part."""
+
+    def advance(self, time: float) -> None:
+        """The arms are at this time of the trajectory. Raises MotionFailed to halt them."""
+
+    def halt(self) -> None:
+        """The movement is being halted."""
 
 
 class Motion:
-    """Follows `trajectory` from `pose`, the measured positions that it was checked against."""
+    """Follows `trajectory` from `pose`, the positions that it was checked against.
+
+    Args:
+        robot: With the scene that it was checked in; the hardware's by default.
+    """
 
     def __init__(
-        self, hardware: Hardware, trajectory: Trajectory, pose: Mapping[str, float]
+        self,
+        hardware: Hardware,
+        trajectory: Trajectory,
+        pose: Mapping[str, float],
+        robot: Robot | None = None,
+        companions: Sequence[Companion] = (),
     ) -> None:
         self._hardware, self._trajectory, self._pose = hardware, trajectory, pose
+        self._robot, self._companions = robot or hardware.robot, companions
+        self._controllers = hardware.controllers_for(trajectory.joint_names)
         self._duration = float(trajectory.times[-1])
-        self._goals: list[SentGoal] = []
-        self._start = hardware.node.now()
-        self._clock_reading = (self._start, time.monotonic())
+        self._arms: list[ArmMotion] = []
+        self._began, self._watched = (0.0, 0.0), 0.0
         self.halting = self.arrived = False
-
-    @property
-    def elapsed(self) -> float:
-        """Seconds of the trajectory that have passed, roughly."""
-        return min(max(self._clock_reading[0] - self._start, 0.0), self._duration)
+        self.elapsed = 0.0  # s of the trajectory that have passed
 
     @property
     def sent(self) -> bool:
         """Whether any controller took it on."""
-        return any(goal.accepted for goal in self._goals)
+        return any(arm.goal.accepted for arm in self._arms)
 
     @property
     def tracking_error(self) -> float:
         """The largest error that a controller has reported, rad."""
-        return max((goal.tracking_error for goal in self._goals), default=0.0)
+        return max((arm.goal.tracking_error for arm in self._arms), default=0.0)
+
+    @property
+    def scaling(self) -> float | None:
+        """The controllers' speed scaling factor, once their feedback agrees on one."""
+        clocks = [arm.following.clock for arm in self._arms]
+        return min((each.rate or 0.0 for each in clocks if each.steady), default=None)
+
+    def slowing(self, begin: float = 0.0, end: float | None = None) -> float:
+        """How many times as long this part of the trajectory took, by speed scaling."""
+        end = self._duration if end is None else end
+        return max((arm.following.clock.slowing(begin, end) for arm in self._arms), default=1.0)
+
+    def measured(self) -> Trajectory:
+        """The path that the joints were measured on, against the trajectory's own time."""
+        end = max(self.elapsed, MEASURED_STEP)
+        times, names = (
+            np.linspace(0, end, round(end / MEASURED_STEP) + 1),
+            self._trajectory.joint_names,
+        )
+        columns = {
+            name: column
+            for arm in self._arms
+            for name, column in zip(
+                arm.following.names, arm.following.measured(times).T, strict=True
+            )
+        }
+        positions = np.column_stack([columns[name] for name in names])
+        velocities = np.gradient(positions, times, axis=0)
+        return Trajectory(
+            times, positions, velocities, np.gradient(velocities, times, axis=0), names
+        )
 
     async def run(self, check: Callable[[], None]) -> None:
-        """Return once the arm stands at the goal. If anything raises, `check` too, halt first."""
+        """Return once the arm stands at the goal. If anything raises, `check` too, halt first.
+
+        Raises:
+            NotReady: The arm is not where the trajectory starts, or a controller did not take it.
+            MotionFailed: It went wrong on the way. The executor is then stopped.
+        """
         hardware = self._hardware
-        controllers = hardware.controllers_for(self._trajectory.joint_names)
+        start = self._check_start()
         stamp = 0.0
-        if len(controllers) > 1:
-            self._start = stamp = hardware.node.now() + hardware.lead(START_LEAD)
-
-        def finished() -> bool:
-            check()
-            succeeded = [goal.succeeded() for goal in self._goals]
-            self._check_arms()
-            self._check_clock()
-            if stamp and self.elapsed > LATE_START and not all(g.accepted for g in self._goals):
-                raise MotionFailed("A controller missed the arms' common start. Ask again.")
-            return all(succeeded)
-
+        if len(self._controllers) > 1:
+            stamp = hardware.node.now() + hardware.pace.lead(START_LEAD)
+        self._began, self._watched = (hardware.node.now(), time.monotonic()), time.monotonic()
         try:
-            for controller in controllers:
-                self._goals.append(controller.send(self._part(self._trajectory, controller), stamp))
-            if not await hardware.waits.until(finished, (self._duration + OVERRUN) / SLOWEST_CLOCK):
-                raise MotionFailed("The clock runs too slowly for the movement to end.")
-        except Exception:
-            await self._halt()
-            raise
-        await hardware.when_passing(self._check_goal, GOAL_TIME)
-        self.arrived = True
+            for controller in self._controllers:
+                part = share_of(self._trajectory, controller.joint_names, self._pose)
+                self._arms.append(ArmMotion(hardware, controller, part, stamp))
+            nearness = Nearness(self._robot, [arm.following for arm in self._arms], start)
 
-    def _part(self, trajectory: Trajectory, controller: ArmController) -> Trajectory:
-        """The controller's columns; its joints outside the trajectory stay as measured."""
-        names = controller.joint_names
-        arrays = np.zeros((3, len(trajectory.times), len(names)))
-        given = np.stack([trajectory.positions, trajectory.velocities, trajectory.accelerations])
-        for column, name in enumerate(names):
-            if name in trajectory.joint_names:
-                arrays[..., column] = given[..., trajectory.joint_names.index(name)]
-            else:
-                arrays[0, :, column] = self._pose[name]
-        return Trajectory(trajectory.times, arrays[0], arrays[1], arrays[2], names)
+            def finished() -> bool:
+                check()
+                succeeded = [arm.goal.succeeded() for arm in self._arms]
+                nearness.check(self._watch(start))
+                self._check_clocks(stamp)
+                for companion in self._companions:
+                    companion.advance(self._duration if all(succeeded) else self.elapsed)
+                return all(succeeded) and all(each.finished for each in self._companions)
+
+            await hardware.waits.until(finished, math.inf)
+            await hardware.when_passing(self._check_arrival, GOAL_TIME)
+        except Exception as error:
+            await self._halt(error)
+            raise
+        self.elapsed, self.arrived = self._duration, True
+        self._note_held_commands()
+
+    def _check_start(self) -> dict[str, float]:
+        """The measured pose. The first waypoint is commanded at once, so it must be there."""
+        hardware, trajectory = self._hardware, self._trajectory
+        expected = hardware.start_pose()
+        measured = hardware.states.steady_pose(expected)
+        first = dict(zip(trajectory.joint_names, trajectory.positions[0].tolist(), strict=True))
+        for name in expected:
+            planned = first.get(name, self._pose.get(name, math.nan))
+            if not any(
+                abs(wrapped(planned - there[name])) <= DRIFT for there in (expected, measured)
+            ):
+                raise NotReady(f"The arm is moving: {name} moved during planning. Ask again.")
+        for controller in self._controllers:
+            if (held := controller.held).command and not held.within(hardware.tolerances.goal):
+                require_room(self._robot, measured, held.sag)
+        return measured
 
     def _measured(self) -> dict[str, float]:
+        states = self._hardware.states
+        states.poll()
+        for arm in self._arms:
+            arm.observe()
         try:
-            return self._hardware.states.pose(self._pose)
+            return states.pose(self._pose)
         except NotReady as error:
             raise MotionFailed(f"Halted in mid-movement. {error}") from error
 
-    def _check_arms(self) -> None:
-        for name, position in self._measured().items():
-            drift = abs(position - self._pose[name])
-            if drift > BYSTANDER_DRIFT and name not in self._trajectory.joint_names:
+    def _watch(self, start: Mapping[str, float]) -> dict[str, float]:
+        """The measured pose, unless the arms do not do what was checked."""
+        unwatched, self._watched = time.monotonic() - self._watched, time.monotonic()
+        if unwatched > self._hardware.states.history.max_age:
+            raise MotionFailed(
+                f"Halted: the executor did not run for {unwatched:.1f} s, so it may have missed a "
+                "fault or a stop. Give its computer less to do."
+            )
+        pose, now = self._measured(), self._hardware.node.now()
+        for arm in self._arms:
+            arm.check()
+        moved = {name for arm in self._arms for name in arm.following.names}
+        for name in pose.keys() - moved.intersection(self._trajectory.joint_names):
+            if (drift := abs(wrapped(pose[name] - start[name]))) > BYSTANDER_DRIFT:
                 raise MotionFailed(
                     f"Halted: {name} moved by {drift:.2f} rad, and the collision check took it "
                     "to stand still. Move one arm at a time, or both from one model."
                 )
+        elapsed = min(arm.following.time(now) for arm in self._arms)
+        self.elapsed = min(max(elapsed, 0.0), self._duration)
+        if (scaling := self.scaling) is not None and 0 < self.elapsed < self._duration:
+            self._hardware.last_scaling = scaling
+        return pose
 
-    def _clock_frozen(self) -> bool:
-        now = self._hardware.node.now()
-        if now > self._clock_reading[0]:
-            self._clock_reading = (now, time.monotonic())
-        return time.monotonic() - self._clock_reading[1] > FROZEN_CLOCK
-
-    def _check_clock(self) -> None:
-        if self._clock_frozen():
+    def _check_clocks(self, stamp: float) -> None:
+        now, (began, began_wall) = self._hardware.node.now(), self._began
+        if self._hardware.pace.frozen:
             raise MotionFailed("Halted: ROS time stands still. Check /clock and use_sim_time.")
-        if self._hardware.node.now() - self._start > self._duration + OVERRUN:
-            raise MotionFailed(
-                f"Halted: no result {OVERRUN:.0f} s after the movement should have ended. Check "
-                "that the controller is active and that use_sim_time matches its clock."
-            )
+        if (time.monotonic() - began_wall) * SLOWEST > now - began + OVERRUN:
+            raise MotionFailed("Halted: ROS time runs too slowly for the movement to end.")
+        if stamp and now > stamp + LATE_START and not all(arm.goal.accepted for arm in self._arms):
+            raise MotionFailed("A controller missed the arms' common start.")
+        clocks = [arm.following.clock for arm in self._arms if arm.following.clock.stamps]
+        if len(clocks) > 1:
+            both_known = min(clock.stamps[-1] for clock in clocks)
+            times = np.clip([clock.at(both_known) for clock in clocks], 0, self._duration)
+            if np.ptp(times) > OUT_OF_STEP:
+                raise MotionFailed(
+                    f"Halted: the arms are {np.ptp(times):.2f} s out of step. Give their "
+                    "controllers the same speed scaling."
+                )
 
-    def _check_goal(self) -> None:
+    def _check_arrival(self) -> None:
         measured, tolerance = self._measured(), self._hardware.tolerances.goal
         for name, goal in zip(
             self._trajectory.joint_names, self._trajectory.positions[-1], strict=True
         ):
-            if abs(measured[name] - goal) > tolerance:
+            if abs(wrapped(measured[name] - goal)) > tolerance:
                 raise MotionFailed(
                     f"The controller reported success, but {name} is at {measured[name]:.3f} rad, "
-                    f"not within {tolerance} of {goal:.3f}. Check the arm, then park it."
+                    f"not within {tolerance} of {goal:.3f}."
                 )
+        for arm in self._arms:
+            arm.following.check_performed()
 
-    async def _halt(self) -> None:
-        """Brake along the path where a controller is listening; cancel everywhere else."""
-        self.halting = True
-        waits = self._hardware.waits
-        running = [goal for goal in self._goals if not goal.ended]
-        brakes: dict[SentGoal, SentGoal] = {}
+    async def _halt(self, error: Exception) -> None:
+        """Bring the arms to rest, and add to `error` what its reader must know."""
+        hardware, self.halting = self._hardware, True
+        # A goal that was refused moved nothing; one that is unanswered still may.
+        refused = isinstance(error, NotReady) and all(arm.goal.answered for arm in self._arms)
+        failed = isinstance(error, MotionFailed | NotReady) or not isinstance(error, PrimosError)
+        if failed := failed and not refused:
+            hardware.failed()
+
+        def observe() -> None:
+            for arm in self._arms:
+                arm.observe()
+
         try:
-            brakes = self._send_brakes(
-                [g for g in running if g.accepted and g.feedback and g.silence < BRAKE_ANSWER]
-            )
-        finally:
-            for goal in running:
-                if goal not in brakes:
-                    goal.cancel()
-        await waits.until(lambda: all(b.accepted or b.ended for b in brakes.values()), BRAKE_ANSWER)
-        for goal, braking in brakes.items():
-            if not braking.accepted:
-                goal.cancel()
-                braking.cancel()
-        last = [brakes[g] if g in brakes and brakes[g].accepted else g for g in running]
-        deadline = self._hardware.node.now() + OVERRUN
+            try:
+                for companion in self._companions:
+                    companion.halt()
+                await Braking(hardware, self._arms, self._trajectory, self._pose).run()
+            finally:
+                await come_to_rest(hardware, self._controllers, REST_PATIENCE, observe=observe)
+        except MotionFailed as doubt:
+            hardware.failed()
+            kind = type(error) if isinstance(error, Stopped | NotReady) else MotionFailed
+            cause = str(error) if failed or refused else "The movement was broken off."
+            raise kind(f"{cause} {doubt} {AFTER_FAILURE}") from error
+        self._note_held_commands()
+        if failed and isinstance(error, PrimosError):
+            error.args = (f"{error} {AFTER_FAILURE}",)
 
-        def over() -> bool:
-            """Braking takes ROS time, which is slow in a busy simulator."""
-            if all(goal.ended or goal.silence > SILENT_CONTROLLER for goal in last):
-                return True
-            return self._clock_frozen() or self._hardware.node.now() > deadline
-
-        await waits.until(over, OVERRUN / SLOWEST_CLOCK)
-        for goal in last:
-            goal.cancel()
-
-    def _send_brakes(self, goals: Sequence[SentGoal]) -> dict[SentGoal, SentGoal]:
-        """Replace goals by the same curve with an earlier end, on the same time axis."""
-        if not goals:
-            return {}
-        # The fastest arm tells the time best.
-        guide = max(
-            goals, key=lambda goal: max(map(abs, goal.feedback.desired.velocities), default=0)
-        )
-        feedback, names = guide.feedback, guide.controller.joint_names
-        if {len(feedback.desired.positions), len(feedback.desired.velocities)} != {len(names)}:
-            return {}
-        order = [feedback.joint_names.index(name) for name in names]
-        reached = locate(
-            self._part(self._trajectory, guide.controller),
-            np.array(feedback.desired.positions)[order],
-            np.array(feedback.desired.velocities)[order],
-            expected=guide.feedback_arrival - self._start,
-        )
-        if reached is None or reached <= 0:
-            return {}
-        now, stamped = self._hardware.node.now(), seconds(feedback.header.stamp)
-        since = max(now - guide.feedback_arrival, min(now - stamped, FEEDBACK_AGE))
-        # At the rated limits, whatever speed_scale is: a stop should be short.
-        braking = brake(
-            self._trajectory,
-            reached + since + self._hardware.lead(BRAKE_LEAD),
-            self._hardware.robot.limits(),
-        )
-        stamp = stamped - reached
-        if braking is None or stamp <= 0:
-            return {}
-        return {
-            goal: goal.controller.send(self._part(braking, goal.controller), stamp)
-            for goal in goals
-        }
+    def _note_held_commands(self) -> None:
+        with suppress(NotReady):
+            for arm in self._arms:
+                arm.note_held_command()

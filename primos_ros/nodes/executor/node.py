@@ -2,17 +2,21 @@
 
 import time
 
-from primos_ros.errors import NotReady, PrimosError
+from primos_ros.errors import MotionFailed, NotReady, PrimosError
 from primos_ros.motion import Robot
 from primos_ros.nodes.common.base import PrimosNode, run_node
 from primos_ros.nodes.executor.gate import Gate
 from primos_ros.nodes.executor.hand_guiding import HandGuiding
 from primos_ros.nodes.executor.hardware import Hardware
 from primos_ros.nodes.executor.requests import Requests
+from primos_ros.nodes.executor.stopping import come_to_rest
 from primos_ros.srv import Command, Describe, Teach
 
 STOP_SECONDS = 180.0  # every wait on the way to a halt is shorter
+REST_PATIENCE = 3.0  # for controllers to answer and arms to come to rest
+GUIDED_PATIENCE = 0.5
 FLUSH_SECONDS = 0.2  # for the last replies to leave before the process does
+STOPPED = "Stopped. Clear the workspace, call resume, then park if the cup is tilted."
 EXITING = "The executor is shutting down."
 
 
@@ -24,19 +28,19 @@ class Executor(PrimosNode):
         self._robot_name = self.parameter("robot", "darias", "lwr, darias, or a robot's YAML file.")
         self._robot = Robot.load(self._robot_name)
         self._speed_scale = self.parameter(
-            "speed_scale", 1.0, "The share of the rated joint speeds that may be used.", (0.01, 1)
+            "speed_scale", 0.5, "The share of the rated joint speeds that may be used.", (0.01, 1)
         )
         measured_only = self.parameter(
             "require_measured_scene",
-            False,
+            True,
             "Stay stopped unless the robot's YAML gives a measured table, bowl and cup.",
         )
         self._scene_missing = measured_only and not self._robot.scene_measured
         for caveat in self._robot.caveats:
             self.get_logger().info(caveat)
-        stopped = self.parameter("start_stopped", False, "Refuse movements until `resume`.")
+        stopped = self.parameter("start_stopped", True, "Refuse movements until `resume`.")
         self._gate = Gate(stopped or self._scene_missing)
-        self._hardware = Hardware(self, self._robot)
+        self._hardware = Hardware(self, self._robot, self._gate.fail)
         self._guiding = HandGuiding(self._hardware)
         self._requests = Requests(self._hardware, self._gate, self._speed_scale, self._check)
         self._exit_due = 0.0
@@ -47,9 +51,10 @@ class Executor(PrimosNode):
         self.service(Teach, "teach", self._teach)
 
     def tick(self) -> None:
-        self._hardware.poll()
-        self._guiding.trail()
-        self._requests.poll()
+        # Whatever goes wrong here, the watch over a moving arm is woken.
+        for step in (self._hardware.poll, self._guiding.trail, self._requests.poll):
+            with self.surviving():
+                step()
         self._hardware.waits.notify()
 
     def health(self) -> tuple[bool, str]:
@@ -68,7 +73,8 @@ class Executor(PrimosNode):
         if self._gate.activity:
             return False
         self._exit_due = self._exit_due or time.monotonic() + FLUSH_SECONDS
-        return time.monotonic() > self._exit_due
+        unsettled = any(each.unsettled for each in self._hardware.controllers.values())
+        return time.monotonic() > self._exit_due + unsettled * REST_PATIENCE
 
     def _check(self) -> None:
         """Raise if the present activity has to end. A signal counts from the moment it arrives."""
@@ -85,12 +91,21 @@ class Executor(PrimosNode):
         self._requests.describe(response)
 
     async def _stop(self, request: Command.Request, response: Command.Response) -> None:
-        self._gate.stop(
-            "Stopped. Clear the workspace, call resume, then park if the cup is tilted."
-        )
-        self._hardware.waits.notify()
-        await self._hardware.waits.until(lambda: not self._gate.activity, STOP_SECONDS)
-        response.status.message = "Stopped; movements are refused until resume."
+        gate, hardware = self._gate, self._hardware
+        controllers = list(hardware.controllers.values())
+        with gate.stopping(STOPPED):
+            for controller in controllers:
+                if not controller.running:  # our own movement brakes first
+                    controller.action.end_goals()
+            hardware.waits.notify()
+            await hardware.waits.until(lambda: not gate.activity, STOP_SECONDS)
+            patience = GUIDED_PATIENCE if gate.teaching else REST_PATIENCE
+            try:
+                await come_to_rest(hardware, controllers, patience, override=not gate.teaching)
+            except MotionFailed as doubt:
+                guided = " It is being hand-guided." if gate.teaching else ""
+                raise MotionFailed(f"{doubt}{guided} Movements are refused until resume.") from None
+        response.status.message = "Stopped; the arm is at rest. Movements are refused until resume."
 
     def _resume(self, request: Command.Request, response: Command.Response) -> None:
         if self._scene_missing:

@@ -27,6 +27,7 @@ def start(system, pose=START, **parameters):
 
 def sent(rig, controller):
     """Ask for a movement, and return its future once the controller runs it."""
+    rig.client.call("executor/resume")
     rig.await_ready()
     future = rig.client.send("executor/execute", alpha=[0.0, 0.0])
     rig.wait(lambda: controller.running or future.done())

@@ -11,8 +11,8 @@ from rclpy.action import ActionClient
 from support.lwr import JOINTS, LWR, REACH, START, lwr_swings
 from support.rig import EXECUTOR, Rig, store_model, swings
 
+from primos_ros.motion.watching.history import SPEED_WINDOW
 from primos_ros.nodes.common.local_system import LocalSystem
-from primos_ros.nodes.executor.joint_states import SPEED_WINDOW
 
 SECONDS = 3.0
 
@@ -140,9 +140,10 @@ def test_a_model_replaced_in_mid_movement_does_not_affect_it(rig):
         ("inactive_arms", "deactivated"),
         ("stalled_arms", "path tolerance"),
         ("silent_arms", "stale"),
+        ("frozen_arms", "frozen"),
     ],
 )
-def test_a_fault_in_mid_movement_ends_the_request_and_the_next_one_works(rig, fault, cause):
+def test_a_fault_in_mid_movement_ends_the_request_and_nothing_moves_until_resume(rig, fault, cause):
     moving = rig.under_way(0.1)
     rig.faults(**{fault: list(LWR.arms)})
     status = rig.result(moving).status
@@ -150,7 +151,9 @@ def test_a_fault_in_mid_movement_ends_the_request_and_the_next_one_works(rig, fa
     assert cause in status.message
     rig.faults()
     rig.watch(0.3)
+    assert rig.client.call("executor/park", check=False).status.code == Status.STOPPED
     rig.assert_still(JOINTS)
+    rig.client.call("executor/resume")
     rig.client.call("executor/park")
 
 
@@ -174,9 +177,14 @@ def test_a_killed_robot_ends_the_request_and_a_restarted_one_is_used(system):
     system.stop("simulator", signal.SIGKILL)
     assert rig.result(moving).status.code == Status.MOTION_FAILED
     system.start("simulator", robot="lwr", speed=0.0)  # its clock begins again at zero
+    rig.client.call("executor/resume")
     rig.await_ready()
-    # The dead server still looks ready, so a goal may leave before the new one is discovered.
-    rig.wait(lambda: rig.client.execute([0, 0], check=False).status.code == Status.OK)
+
+    def performed():  # the dead server still looks ready, and may be sent the first goal
+        rig.client.call("executor/resume")
+        return rig.client.execute([0, 0], check=False).status.code == Status.OK
+
+    rig.wait(performed)
 
 
 def test_braking_is_not_cut_short_in_a_simulator_that_crawls(system):

@@ -1,0 +1,177 @@
+"""Replacing running goals by ones that brake along the same path.
+
+A controller restarts its clock when a goal arrives. Without speed scaling, a goal with the old
+stamp joins the old one whenever it arrives. With a factor s, a goal that arrives δ later than
+planned makes the command step by (1 - s)·δ of the trajectory if it has a stamp, and by s·δ if it
+has none. So the better of the two is sent, timed for one particular cycle of the controller.
+"""
+
+import math
+import time
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from primos_ros.arrays import Array
+from primos_ros.demos.trajectory import Trajectory
+from primos_ros.motion.curves.braking import brake_scaled, remainder
+from primos_ros.nodes.executor.arm_motion import ArmMotion, share_of
+from primos_ros.nodes.executor.hardware import Hardware
+
+# All in seconds of wall time.
+LEAD = 0.12  # for a braking goal to arrive before it departs from the old one
+ANSWER = 0.3
+FRESH_FEEDBACK = 0.025  # the scaling factor may have changed since older feedback
+FEEDBACK_WAIT = 0.2
+PREPARATION = 0.006  # for each arm's goal
+TRANSIT = 0.003  # at most, from sending a goal to the cycle that it is meant for
+_PUNCTUAL = 0.002
+
+_LONGEST_CYCLE = 0.0105  # s
+_STANDING = 0.01  # a scaling factor
+_STOOD = 0.1  # s
+_OVERRUN = 1.5  # s; a factor that falls meanwhile makes braking last longer
+
+
+class _Brake(NamedTuple):
+    goal: Any
+    end: Array
+    seconds: float
+
+
+class Braking:
+    """Brings the arms of one movement to rest. The arguments are those of its Motion."""
+
+    def __init__(
+        self,
+        hardware: Hardware,
+        arms: Sequence[ArmMotion],
+        trajectory: Trajectory,
+        pose: Mapping[str, float],
+    ) -> None:
+        self._hardware, self._arms, self._trajectory, self._pose = hardware, arms, trajectory, pose
+
+    async def run(self) -> None:
+        """Brake where a controller is listening, cancel everywhere else, and wait for the end."""
+        waits = self._hardware.waits
+        arms = self._kept(self._arms, self._may_brake)
+        await waits.until(lambda: all(map(self._is_timed, arms)), FEEDBACK_WAIT)
+        arms = self._kept(arms, lambda arm: self._feedback_within(arm, ANSWER))
+        brakes = self._send(arms)
+        arms = self._kept(arms, brakes.__contains__)
+        goals = [arm.braking for arm in arms if arm.braking is not None]
+        await waits.until(lambda: all(goal.answered for goal in goals), ANSWER)
+        for goal in goals:
+            if not goal.accepted:
+                goal.cancel()
+        longest = max((brake.seconds for brake in brakes.values()), default=0)
+        overdue = self._hardware.pace.deadline(longest + _OVERRUN)
+
+        def over() -> bool:
+            for arm in self._arms:
+                arm.observe()
+            return overdue() or all(
+                not goal.accepted or goal.ended or goal.standing >= _STOOD for goal in goals
+            )
+
+        await waits.until(over, math.inf)
+
+    @staticmethod
+    def _kept(arms: Sequence[ArmMotion], wanted: Callable[[ArmMotion], bool]) -> list[ArmMotion]:
+        """The running arms that are wanted. The others' goals are canceled at once."""
+        kept = [arm for arm in arms if not arm.goal.ended and wanted(arm)]
+        for arm in arms:
+            if arm not in kept:
+                arm.goal.cancel()
+        return kept
+
+    def _may_brake(self, arm: ArmMotion) -> bool:
+        """A stalled arm is better canceled: its controller then stops pressing."""
+        arm.observe()
+        heard = bool(arm.following.clock.stamps) or arm.age < FEEDBACK_WAIT
+        return heard and not arm.stalled and self._hardware.node.now() >= arm.stamp
+
+    def _is_timed(self, arm: ArmMotion) -> bool:
+        arm.observe()
+        fresh = self._feedback_within(arm, FRESH_FEEDBACK)
+        return arm.goal.ended or (fresh and arm.following.clock.steady)
+
+    def _feedback_within(self, arm: ArmMotion, seconds: float) -> bool:
+        following, hardware = arm.following, self._hardware
+        if following.clock.rate is None or arm.goal.silence > ANSWER:
+            return False
+        age = hardware.node.now() - following.stamp_offset.seconds - following.clock.stamps[-1]
+        return age <= hardware.pace.lead(seconds)
+
+    def _send(self, arms: Sequence[ArmMotion]) -> dict[ArmMotion, _Brake]:
+        if not arms:
+            return {}
+        # A computer that misses the moment tries again, with more time to prepare.
+        for patience in (1, 2, 4):
+            preparation = self._hardware.pace.lead(patience * PREPARATION * len(arms))
+            arrival, cycle = self._cycle_after(arms[0], self._hardware.node.now() + preparation)
+            prepared = {arm: self._prepare(arm, arrival, cycle) for arm in arms}
+            unscaled = all(arm.following.clock.rate == 1 for arm in arms)
+            if unscaled or self._wait_for(arrival - min(0.8 * cycle, TRANSIT)):
+                break
+        brakes = {arm: brake for arm, brake in prepared.items() if brake is not None}
+        for arm, brake in brakes.items():
+            arm.braking, arm.end = arm.controller.send_goal(brake.goal), brake.end
+        return brakes
+
+    def _cycle_after(self, arm: ArmMotion, earliest: float) -> tuple[float, float]:
+        """When a cycle of the controller begins, and its length. Joint states come once a cycle."""
+        self._hardware.states.poll()
+        history, names = self._hardware.states.history, arm.controller.joint_names
+        stamps = history.track(names, history.last_time(names) - 0.1)[0]
+        cycle = float(np.median(np.diff(stamps))) if len(stamps) > 2 else math.inf
+        if cycle > _LONGEST_CYCLE or arm.following.stamp_offset.seconds:
+            return earliest + TRANSIT, TRANSIT
+        # A cycle may run late but never early, so the earliest stamp gives the beat.
+        beats = stamps[-5:] + cycle * np.round((stamps[-1] - stamps[-5:]) / cycle)
+        return float(
+            beats.min() + cycle * math.ceil((earliest + TRANSIT - beats.min()) / cycle)
+        ), cycle
+
+    def _wait_for(self, moment: float) -> bool:
+        """Block until this ROS time, as no timer is exact enough. False if it was missed."""
+        node, until = self._hardware.node, time.monotonic() + LEAD
+        if node.now() > moment + _PUNCTUAL:
+            return False
+        while (left := moment - node.now()) > 0 and time.monotonic() < until:
+            time.sleep(min(left, _PUNCTUAL / 2))
+        return -left <= self._hardware.pace.lead(_PUNCTUAL + TRANSIT)
+
+    def _prepare(self, arm: ArmMotion, arrival: float, cycle: float) -> _Brake | None:
+        """The goal that joins the running one, if it arrives at the ROS time `arrival`."""
+        hardware, following = self._hardware, arm.following
+        reached, scaling = following.time(arrival), following.clock.rate or 0.0
+        if not 0 <= reached < arm.duration:
+            return None
+        if scaling < _STANDING:
+            # A controller commands what is due one cycle on.
+            still = remainder(self._trajectory, reached + cycle)
+            zeros = np.zeros_like(still.positions[:1])
+            braking = Trajectory(
+                np.array([reached]), still.positions[:1], zeros, zeros, still.joint_names
+            )
+        else:
+            # At the rated limits, whatever speed_scale is: a stop should be short.
+            begin = reached + cycle + scaling * hardware.pace.lead(LEAD)
+            found = brake_scaled(self._trajectory, begin, scaling, hardware.robot.limits())
+            if found is None:
+                return None
+            braking = found
+        stamp = arrival - following.stamp_offset.seconds - reached
+        if scaling < 0.5:
+            braking = remainder(braking, reached)
+            braking, stamp = replace(braking, times=braking.times - reached), 0.0
+            seconds = float(braking.times[-1])
+        else:
+            seconds = float(braking.times[-1]) - reached
+            braking = remainder(braking, max(following.clock.times[-1] - LEAD, 0))
+        part = share_of(braking, arm.controller.joint_names, self._pose)
+        goal = arm.controller.goal(part, stamp, must_arrive=False)
+        return _Brake(goal, part.positions[-1], seconds / max(scaling, _STANDING))

@@ -1,0 +1,93 @@
+"""One controller's FollowJointTrajectory action, with however many servers it turns out to have."""
+
+import math
+import os
+import time
+from collections import Counter
+
+from action_msgs.srv import CancelGoal
+from control_msgs.action import FollowJointTrajectory
+from rclpy.action import ActionClient
+
+from primos_ros.nodes.common.base import PrimosNode
+from primos_ros.nodes.common.rclpy_private import send_request, take_responses, unschedule
+from primos_ros.nodes.executor.rivals import Rivalry
+
+# A request to a busy process can be dropped, and the middleware may take seconds to send it again.
+REPEAT_SECONDS = 0.1
+DISCOVERY_SECONDS = 3.0
+_REMEMBERED = 100  # requests
+
+
+class TrajectoryAction:
+    """Sends goals, ends everybody's goals, and counts the servers that answer.
+
+    Attributes:
+        name: The action's full name.
+        ended_at: The wall time at which every server had answered the last `end_goals`.
+    """
+
+    def __init__(self, node: PrimosNode, controller: str) -> None:
+        self._node, self._created = node, time.monotonic()
+        self.name = node.resolve_topic_name(f"{controller}/follow_joint_trajectory")
+        self.client = ActionClient(
+            node, FollowJointTrajectory, self.name, callback_group=node.concurrent
+        )
+        self._cancels = node.create_client(CancelGoal, f"{self.name}/_action/cancel_goal")
+        unschedule(self._cancels)
+        self.rivalry, self.ended_at = Rivalry(), math.inf
+        self._answers: Counter[int] = Counter()
+        self._ending: list[int] = []  # the requests of an `end_goals` that is not yet answered
+        self._repeat_due, self._answered_twice = 0.0, False
+
+    @property
+    def absent(self) -> bool:
+        """Whether there is no server, though there has been time to discover one."""
+        discovered = time.monotonic() - self._created > DISCOVERY_SECONDS
+        return discovered and not self._cancels.service_is_ready()
+
+    def end_goals(self) -> None:
+        """Cancel every goal, whoever sent it. `poll` repeats that until it is answered."""
+        self._ending, self.ended_at = [], math.inf
+        self._cancel_all()
+
+    def stop_ending(self) -> None:
+        """Let a new goal live."""
+        self._ending = []
+
+    def poll(self) -> None:
+        """Take in answers, and ask again where one is missing."""
+        if not self._ending:
+            return
+        self._take_answers()
+        if max(self._answers[number] for number in self._ending) > self.rivalry.present:
+            self._ending, self.ended_at = [], time.monotonic()
+        elif time.monotonic() >= self._repeat_due:
+            self._cancel_all()
+
+    def look_for_rivals(self) -> None:
+        """Where several servers are listed, see how many answer a request that cancels nothing."""
+        listed = self._node.count_publishers(f"{self.name}/_action/status")
+        if listed > 1:
+            self._take_answers()
+            request = CancelGoal.Request()
+            request.goal_info.goal_id.uuid = list(os.urandom(16))
+            send_request(self._cancels, request)
+        self.rivalry.update(listed, self._answered_twice)
+        self._answered_twice = False
+
+    def _cancel_all(self) -> None:
+        self._repeat_due = time.monotonic() + REPEAT_SECONDS
+        # A zero id and a zero stamp stand for all goals.
+        self._ending = [
+            *self._ending[-_REMEMBERED:],
+            send_request(self._cancels, CancelGoal.Request()),
+        ]
+
+    def _take_answers(self) -> None:
+        for number, answer in take_responses(self._cancels):
+            if number in self._ending and answer.return_code == answer.ERROR_REJECTED:
+                continue
+            self._answers[number] += 1
+            self._answered_twice |= self._answers[number] > 1
+            self._answers.pop(number - _REMEMBERED, None)
