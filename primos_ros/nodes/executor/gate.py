@@ -5,6 +5,8 @@ from contextlib import contextmanager
 
 from primos_ros.errors import Busy, PrimosError, Stopped
 
+_TEACHING = "The arm is being hand-guided. Call teach with enable false, then resume."
+
 
 class Gate:
     """The executor's mode.
@@ -15,7 +17,7 @@ class Gate:
 
     def __init__(self, stopped: bool) -> None:
         self.stopped, self.teaching, self.activity = stopped, False, ""
-        self._stops = 0  # that are not answered yet
+        self._stops_asked = self.stops_answered = 0
         self._interruption: PrimosError | None = None
 
     @contextmanager
@@ -42,9 +44,7 @@ class Gate:
         if self._interruption is not None:
             raise self._interruption
         if self.teaching:
-            raise Stopped(
-                "The arm is being hand-guided. Call teach with enable false, then resume."
-            )
+            raise Stopped(_TEACHING)
         if self.stopped:
             raise Stopped("The executor is stopped. Clear the workspace, then call resume.")
 
@@ -61,22 +61,22 @@ class Gate:
     def stopping(self, cause: str) -> Iterator[None]:
         """`stop`, and refuse `resume` meanwhile: it may have been sent before the stop was."""
         self.stop(cause)
-        self._stops += 1
+        self._stops_asked += 1
         try:
             yield
         finally:
-            self._stops -= 1
+            self.stops_answered += 1
 
     def fail(self) -> None:
         """Refuse later activities, since the present one has gone wrong."""
         self.stopped = True
 
-    def resume(self) -> None:
-        """Accept requests again."""
-        if self._stops:
+    def resume(self, stops_answered: int) -> None:
+        """Accept requests again. Give `stops_answered` as it was when `resume` was asked for."""
+        if self._stops_asked > stops_answered:
             raise Busy("Busy with stopping. Ask again when the arm is at rest.")
         if self.stopped:
             self.require_idle()
         if self.teaching:
-            self.check()
+            raise Stopped(_TEACHING)
         self.stopped = False

@@ -41,14 +41,14 @@ class Executor(PrimosNode):
         stopped = self.parameter("start_stopped", True, "Refuse movements until `resume`.")
         self._gate = Gate(stopped or self._scene_missing)
         self._hardware = Hardware(self, self._robot, self._gate.fail)
-        self._guiding = HandGuiding(self._hardware)
+        self._guiding = HandGuiding(self._hardware, self._gate)
         self._requests = Requests(self._hardware, self._gate, self._speed_scale, self._check)
         self._exit_due = 0.0
         self.service(Describe, "describe", self._describe)
         self.service(Command, "stop", self._stop)
         self.service(Command, "resume", self._resume)
         self.service(Command, "park", self._park)
-        self.service(Teach, "teach", self._teach)
+        self.service(Teach, "teach", self._guiding.teach)
 
     def tick(self) -> None:
         # Whatever goes wrong here, the watch over a moving arm is woken.
@@ -70,7 +70,7 @@ class Executor(PrimosNode):
 
     def wind_down(self) -> bool:
         self._gate.stop(EXITING)
-        if self._gate.activity:
+        if self._gate.activity or not self._guiding.wind_down():
             return False
         self._exit_due = self._exit_due or time.monotonic() + FLUSH_SECONDS
         unsettled = any(each.unsettled for each in self._hardware.controllers.values())
@@ -107,32 +107,20 @@ class Executor(PrimosNode):
                 raise MotionFailed(f"{doubt}{guided} Movements are refused until resume.") from None
         response.status.message = "Stopped; the arm is at rest. Movements are refused until resume."
 
-    def _resume(self, request: Command.Request, response: Command.Response) -> None:
+    async def _resume(self, request: Command.Request, response: Command.Response) -> None:
         if self._scene_missing:
             raise NotReady(
                 f"The scene is not known. Measure yours. {' '.join(self._robot.caveats)}"
             )
-        self._gate.resume()
+        stops = self._gate.stops_answered
+        await self._guiding.refresh()
+        self._gate.resume(stops)
         response.status.message = "Ready. Nothing has moved."
 
     async def _park(self, request: Command.Request, response: Command.Response) -> None:
         with self._gate.hold("parking"):
             await self._requests.park()
         response.status.message = "Parked at the model's start."
-
-    async def _teach(self, request: Teach.Request, response: Teach.Response) -> None:
-        with self._gate.hold("switching controllers"):
-            await self._guiding.require_safe_return()
-            await self._hardware.when_passing(self._hardware.resting_pose)
-            # A switch that fails leaves the mode unknown, so it counts as teaching.
-            self._gate.stopped = self._gate.teaching = True
-            await self._guiding.switch(request.enable)
-            self._gate.teaching = request.enable
-        response.status.message = (
-            "The arm is free: hold it."
-            if request.enable
-            else "The arm is stiff. Step back, then resume."
-        )
 
 
 def main() -> int:

@@ -49,7 +49,7 @@ class _Stop:
         return ""
 
     def _hold(self, pose: dict[str, float]) -> None:
-        """A trajectory from the controller's topic has no goal to cancel, but a goal replaces it."""
+        """A trajectory sent by topic has no goal to cancel, but a goal replaces it."""
         self._override, zeros = False, np.zeros((1, len(pose)))
         here = Trajectory(
             np.array([_HOLD_SECONDS]), np.array([[*pose.values()]]), zeros, zeros, tuple(pose)
