@@ -6,11 +6,16 @@ import numpy as np
 
 from primos_ros.errors import PrimosError
 
-from .oracle import Oracle
+from .mesh_oracle import oracle_for
 from .verdict import faults, feasible, has_room
 
 ABSURD = (np.nan, np.inf, -np.inf, 1e308, -1e150, 1e9, -1e3, 40.0)
 STARTS = {"near": 0.4, "far": 0.2, "on the way": 0.15, "anywhere": 0.15, "at a limit": 0.1}
+
+
+def finite_range(limits):
+    """Lower and upper, with one turn for a joint that has no ends."""
+    return np.nan_to_num(limits.lower, neginf=-np.pi), np.nan_to_num(limits.upper, posinf=np.pi)
 
 
 def _spoil(random, values, chance):
@@ -26,12 +31,13 @@ def _start(random, planner, kind):
     if kind == "on the way":
         return movement.at([random.uniform(0, movement.duration)]).positions[0]
     shape = (100, len(limits.lower))
-    poses = random.uniform(limits.lower, limits.upper, shape)
+    lower, upper = finite_range(limits)
+    poses = random.uniform(lower, upper, shape)
     if kind in ("near", "at a limit"):
         poses = movement.at([0]).positions + random.uniform(0, 0.5) * random.normal(size=shape)
     if kind == "at a limit":
         joint, inside = random.integers(shape[1]), random.choice([0, 0.01, 0.06, -0.001])
-        poses[:, joint] = random.choice([limits.lower + inside, limits.upper - inside])[joint]
+        poses[:, joint] = random.choice([lower + inside, upper - inside])[joint]
     if robot.cup is None or kind == "anywhere":
         return poses[0]
     full = np.hstack([poses, np.tile(robot.home[shape[1] :], (len(poses), 1))])
@@ -41,7 +47,7 @@ def _start(random, planner, kind):
 def sweep(planner, count, seed):
     """Ask `planner` for `count` plans. Returns counts by event, and the plans' faults."""
     random, model, robot = np.random.default_rng(seed), planner.model, planner.robot
-    oracle, tally, found = Oracle(robot, planner.joint_names), Counter(), []
+    oracle, tally, found = oracle_for(robot, planner.joint_names), Counter(), []
     idle = robot.joint_names[len(planner.joint_names) :]
     for case in range(count):
         kind = random.choice(list(STARTS), p=list(STARTS.values()))

@@ -1,6 +1,7 @@
 """`primos robot`: write the YAML for your own arm, or show what is checked for a robot."""
 
 import argparse
+import math
 from pathlib import Path
 
 from primos_ros.cli.output import Output
@@ -31,8 +32,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         type=Path,
         default=[],
         metavar="DIR",
-        help="folders that hold the packages of package:// meshes",
+        help="folders that hold the packages that the description names",
     )
+    init.add_argument(
+        "--recordings",
+        nargs="+",
+        type=Path,
+        default=[],
+        metavar="PATH",
+        help="recordings of this arm, from which to propose home, a cup and a bowl",
+    )
+    init.add_argument("--angle-unit", choices=("rad", "deg"), help="of those, if they do not say")
+    init.add_argument("--topic", help="their joint state topic, where there are several")
+    init.add_argument("--rate", type=float, metavar="HZ", help="for recordings without times")
     show = actions.add_parser("show", help="load a robot, and say what is and is not checked")
     show.add_argument("robot", help="lwr, darias, or the path of a robot's YAML")
     for action in (init, show):
@@ -51,8 +63,17 @@ def _init(arguments: argparse.Namespace) -> Output:
     file = arguments.output or Path(arguments.urdf.name.split(".")[0] + ".yaml")
     if file.resolve() == arguments.urdf.resolve():
         raise InvalidInput(f"{file} is the description itself. Choose another output.")
+    demos = []
+    if arguments.recordings:
+        from primos_ros.cli.recordings import add_recording_arguments, load_recordings
+
+        reading = argparse.ArgumentParser()
+        add_recording_arguments(reading)
+        given = {key: getattr(arguments, key) for key in ("angle_unit", "topic", "rate")}
+        paths = ["--", *map(str, arguments.recordings)]
+        demos = load_recordings(reading.parse_args(paths, argparse.Namespace(**given)))
     template = make_template(
-        arguments.urdf, file, arguments.joints, dict(arguments.xacro), arguments.packages
+        arguments.urdf, file, arguments.joints, dict(arguments.xacro), arguments.packages, demos
     )
     with atomic_write(file, overwrite=arguments.overwrite) as stream:
         stream.write(template.text.encode())
@@ -75,19 +96,23 @@ def _show(source: str) -> Output:
         columns = limits.lower, limits.upper, limits.velocity, limits.acceleration
         for joint, *values in zip(arm.joint_names, *columns, strict=True):
             keys = ("lower", "upper", "velocity", "acceleration")
-            rows.append({"name": joint, "arm": name} | dict(zip(keys, values, strict=True)))
-            lines.append(
-                "  {}: {:.3f} to {:.3f} rad, {:.2f} rad/s, {:g} rad/s²".format(joint, *values)
-            )
+            finite = [value if math.isfinite(value) else None for value in values]
+            rows.append({"name": joint, "arm": name} | dict(zip(keys, finite, strict=True)))
+            reach = "endless" if finite[0] is None else "{:.3f} to {:.3f} rad".format(*values)
+            lines.append("  {}: {}, {:.2f} rad/s, {:g} rad/s²".format(joint, reach, *values[2:]))
+    for name, gripper in robot.grippers.items():
+        lines.append(f"{name}, moved by {gripper.action}:")
+        lines += [f"  {each.name}: {each.lower:.3f} to {each.upper:.3f}" for each in gripper.joints]
     obstacles = list(dict.fromkeys(shape.name for shape in robot.scene.obstacles))
     lines.append(f"Cup: {f'in {robot.cup.link}' if robot.cup else 'none'}")
     lines.append(f"Obstacles: {', '.join(obstacles) or 'none'}")
     data = {
         "name": robot.name,
         "joints": rows,
+        "grippers": {name: [j.name for j in each.joints] for name, each in robot.grippers.items()},
         "cup": robot.cup.link if robot.cup else None,
         "obstacles": obstacles,
         "scene_measured": robot.scene_measured,
         "caveats": robot.caveats,
     }
-    return Output(data, "\n".join([*lines, *robot.caveats]))
+    return Output(data, "\n".join([*lines, *robot.caveats, robot.simulation_note]).strip())

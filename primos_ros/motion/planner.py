@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,10 +11,11 @@ from numpy.typing import ArrayLike
 from primos_ros.arrays import Array
 from primos_ros.demos.trajectory import Trajectory
 from primos_ros.errors import InvalidInput, UnsafeMotion
-from primos_ros.model import PriMo
+from primos_ros.model import Movement, PriMo
 from primos_ros.model.arguments import finite_numbers
 from primos_ros.motion.approach.find import Approach, find_approach
-from primos_ros.motion.arguments import check_bounds, check_offset, check_start, robot_names
+from primos_ros.motion.arguments import check_bounds, check_offset, check_start
+from primos_ros.motion.channels import Channels
 from primos_ros.motion.checks.collision import ClearanceRule
 from primos_ros.motion.checks.joint_bounds import check_range, check_speeds, slowing_for
 from primos_ros.motion.checks.pairs import Pairs
@@ -21,12 +23,16 @@ from primos_ros.motion.checks.sweep import Rule, Stance, prove
 from primos_ros.motion.checks.tilt import TiltRule
 from primos_ros.motion.curves.easing import eased
 from primos_ros.motion.curves.interpolation import Indices, Spline
-from primos_ros.motion.curves.waypoints import joined, slowed
+from primos_ros.motion.curves.waypoints import joined, prolonged, slowed
+from primos_ros.motion.doubts import model_doubts, start_doubts
+from primos_ros.motion.gripping import Stroke, travels
 from primos_ros.motion.nearest import pulled_back, within_joint_limits
 from primos_ros.motion.robot.description import Robot
 from primos_ros.motion.robot.scene import Scene
+from primos_ros.motion.turns import whole_turns
 
 ALPHA_LIMIT = 3.0  # standard deviations of the demonstrations
+_GRIPPER_SAMPLES = 400
 
 # From the robot and the places of the planned joints among its joints; None if it does not apply.
 RuleFactory = Callable[[Robot, Indices], Rule | None]
@@ -42,6 +48,8 @@ class Plan:
         approach_duration: When the movement begins, in s.
         approach_slowing: By how much the limits have stretched the approach; at least 1.
         movement_slowing: The same for the movement.
+        strokes: What the grippers do meanwhile, on the trajectory's clock and in order.
+        doubts: Sentences that the user should read before the arm moves.
     """
 
     trajectory: Trajectory
@@ -49,6 +57,25 @@ class Plan:
     approach_duration: float
     approach_slowing: float
     movement_slowing: float
+    strokes: tuple[Stroke, ...] = ()
+    doubts: tuple[str, ...] = ()
+
+
+class _Setting(NamedTuple):
+    """All that decides whether a movement is feasible, but for its α."""
+
+    start: Array
+    stance: Stance
+    offset: Array | None
+    allow_slowing: bool
+
+
+class _Checked(NamedTuple):
+    """A movement without its approach. A stroke before time 0 prepares a gripper for it."""
+
+    trajectory: Trajectory
+    slowing: float
+    strokes: list[Stroke]
 
 
 class Planner:
@@ -61,13 +88,14 @@ class Planner:
             tilt of a cup are always checked.
 
     Attributes:
-        joint_names: The d planned joints: the robot's names, in the model's order.
+        joint_names: The d planned joints of arms: the robot's names, in the model's order.
         rows: (d,) their places among the model's joints, as in its weights.
         limits: Theirs, scaled.
         alpha_bounds: Lower and upper, each (c,): ±3, widened to hold every demonstration.
+        doubts: A sentence if the model looks as if it was taught on another arm.
 
     Raises:
-        InvalidInput: The model's joints are not the robot's.
+        InvalidInput: The model moves a joint or a gripper that the robot lacks.
     """
 
     def __init__(
@@ -82,17 +110,20 @@ class Planner:
         if not 0.01 <= speed_scale <= 1:
             raise InvalidInput(f"speed_scale must be from 0.01 to 1, not {speed_scale}.")
         self.robot, self.model, self.speed_scale = robot, model, speed_scale
-        self.joint_names = robot_names(robot, model, joint_map or {})
-        self.rows = np.arange(len(self.joint_names))
+        channels = Channels.match(robot, model, joint_map or {})
+        self.joint_names, self.rows = channels.joint_names, channels.rows
+        driven = list(robot.gripper_joints)
+        self._grippers = {driven.index(each.joint.name): each for each in channels.grippers}
         self.limits = robot.limits(self.joint_names).scaled(speed_scale)
         self.alpha_bounds: tuple[Array, Array] = (
             np.minimum(-ALPHA_LIMIT, model.alphas.min(axis=0) - 0.1),
             np.maximum(ALPHA_LIMIT, model.alphas.max(axis=0) + 0.1),
         )
         self._columns = np.array([robot.joint_names.index(name) for name in self.joint_names])
-        self._pairs = Pairs(robot, self._columns)
+        self._pairs = Pairs(robot, self._columns, list(self._grippers))
         self._factories = tuple(rules)
         self._make_rules()
+        self.doubts = tuple(model_doubts(robot, model, channels, self._pairs, self.stance()))
 
     def with_scene(self, scene: Scene) -> "Planner":
         """The same planner among other obstacles; much quicker than making a new one."""
@@ -128,11 +159,7 @@ class Planner:
         """
         within = self._pairs.clearance if within is None else within
         poses = self.stance(others).body_poses(check_start(positions, self.joint_names)[None])
-        gaps = self._pairs.gaps(within, poses)
-        near: dict[tuple[str, str], float] = {}
-        for n in sorted(np.flatnonzero(gaps.widths < within), key=gaps.widths.item):
-            near.setdefault(self._pairs.names(gaps.pairs[n]), float(gaps.widths[n]))
-        return near
+        return self._pairs.near(within, poses)
 
     def plan(
         self,
@@ -150,71 +177,104 @@ class Planner:
             alpha: (c,).
             start: (d,) in rad, where the arm rests.
             offset: (d, f) or (d·f,), added to the weights of α.
-            others: Where the robot's remaining joints stand; at home by default.
+            others: Where the robot's remaining joints and its grippers stand; at home by default.
             allow_slowing: Whether a movement that is too fast is slowed, or else refused.
             nearest: Whether an α that would be refused is replaced by a feasible one nearby.
 
         Raises:
             InvalidInput: An argument has the wrong length or is not finite.
-            UnsafeMotion: α is out of bounds, or the arm would break a limit, collide or spill.
+            UnsafeMotion: α is out of bounds or between styles, or the arm would break a limit,
+                collide or spill.
         """
         alpha, start = self.model.check_alpha(alpha), check_start(start, self.joint_names)
         offset = None if offset is None else check_offset(offset, self.model)
-        stance = self.stance(others)
+        setting = _Setting(start, self.stance(others), offset, allow_slowing)
         try:
-            movement, slowing = self._movement(alpha, offset, stance, allow_slowing)
+            movement = self._movement(alpha, setting)
         except UnsafeMotion as refusal:
-            found = self._nearest(alpha, offset, stance, allow_slowing) if nearest else None
+            found = self._nearest(alpha, setting) if nearest else None
             if found is None:
                 advice = ": no feasible one is near" if nearest else ", or ask for the nearest"
                 refusal.args = (f"{refusal} Choose another α{advice}.",)
                 raise
-            alpha = found
-            movement, slowing = self._movement(alpha, offset, stance, allow_slowing)
-        approach = self._approach(start, movement.positions[0], stance, parking=False)
-        return self._plan(approach, [movement], alpha, slowing)
+            alpha, movement = found, self._movement(found, setting)
+        goal = movement.trajectory.positions[0]
+        approach = self._approach(start, goal, setting.stance, parking=False)
+        return self._plan(approach, movement, alpha)
 
     def plan_park(self, start: ArrayLike, *, others: Mapping[str, float] | None = None) -> Plan:
-        """Right a tilted cup where it is, and go to the start of the mean movement.
+        """Right a tilted cup where it is, and go to the start of the typical movement.
 
-        The arguments and refusals are those of `plan`.
+        Grippers stay as they are. The arguments and refusals are those of `plan`.
         """
-        start, alpha = check_start(start, self.joint_names), np.zeros(self.model.n_components)
-        room = self.limits.margin
-        goal = self.model.movement(alpha).at([0.0]).positions[0]
-        goal = goal.clip(self.limits.lower + room, self.limits.upper - room)
-        approach = self._approach(start, goal, self.stance(others), parking=True)
-        return self._plan(approach, [], alpha, 1.0)
+        start, alpha = check_start(start, self.joint_names), self.model.typical_alpha()
+        goal = self.start_of(alpha, near=start)
+        return self._plan(
+            self._approach(start, goal, self.stance(others), parking=True), None, alpha
+        )
+
+    def start_of(self, alpha: ArrayLike, near: Array | None = None) -> Array:
+        """(d,) where the movement of α begins, within the limits.
+
+        Endless joints are on the turn nearest to the pose `near`, which is home by default.
+        """
+        near = self.robot.home[self._columns] if near is None else near
+        pose, room = self._arms(self.model.movement(alpha), near).at([0.0]), self.limits.margin
+        return np.asarray(
+            pose.positions[0].clip(self.limits.lower + room, self.limits.upper - room)
+        )
+
+    def _arms(self, movement: Movement, start: Array) -> Movement:
+        """The planned joints of a model's movement, endless ones on the turn of `start`."""
+        arms = Movement(movement.coefficients[:, self.rows], movement.duration, self.joint_names)
+        return replace(arms, coefficients=arms.coefficients + whole_turns(arms, start, self.limits))
 
     def _approach(self, start: Array, goal: Array, stance: Stance, parking: bool) -> Approach:
         return find_approach(
             start, goal, self.limits, stance, self._pairs, self._tilt, self._further, parking
         )
 
-    def _plan(
-        self, approach: Approach, movement: list[Trajectory], alpha: Array, slowing: float
-    ) -> Plan:
-        trajectory = joined([approach.trajectory, *movement])
+    def _plan(self, approach: Approach, movement: _Checked | None, alpha: Array) -> Plan:
+        strokes = sorted(movement.strokes if movement else (), key=lambda stroke: stroke.begin)
+        # The arm waits for the grippers, before the movement and after it.
+        first = prolonged(approach.trajectory, -strokes[0].begin if strokes else 0)
+        trajectory = joined([first, *([movement.trajectory] if movement else [])])
+        begins = float(trajectory.times[len(first.times) - 1])
+        strokes = [stroke.retimed(1, begins) for stroke in strokes]
+        last = max((stroke.end for stroke in strokes), default=0.0)
+        trajectory = prolonged(trajectory, last - trajectory.times[-1])
         # Slowing and rounding the times keep the path, but not its derivatives.
         check_speeds(Spline.through(trajectory), self.limits, "trajectory")
-        begins = float(trajectory.times[len(approach.trajectory.times) - 1])
-        return Plan(trajectory, alpha, begins, approach.slowing, slowing)
+        doubts = *self.doubts, *start_doubts(self.joint_names, *first.positions[[0, -1]])
+        slowings = approach.slowing, movement.slowing if movement else 1.0
+        return Plan(trajectory, alpha, begins, *slowings, tuple(strokes), doubts)
 
-    def _movement(
-        self, alpha: Array, offset: Array | None, stance: Stance, allow_slowing: bool
-    ) -> tuple[Trajectory, float]:
-        """The checked waypoints of the movement alone, and by how much they were slowed."""
+    def _movement(self, alpha: Array, setting: _Setting) -> _Checked:
         check_bounds(alpha, *self.alpha_bounds)
-        limits = self.limits
-        trajectory = eased(self.model.movement(alpha, offset), limits)
+        if gap := self.model.gap_at(alpha):
+            raise UnsafeMotion(gap, subject="alpha", time=0.0)
+        limits, stance, movement = (
+            self.limits,
+            setting.stance,
+            self.model.movement(alpha, setting.offset),
+        )
+        trajectory, clock = eased(self._arms(movement, setting.start), limits)
         spline = Spline.through(trajectory)
         lower, upper = limits.lower + limits.margin, limits.upper - limits.margin
         check_range(spline, 0, lower, upper, self.joint_names, "movement")
-        if not allow_slowing:
+        if not setting.allow_slowing:
             check_speeds(spline, limits, "movement", self._speed_advice())
+        strokes: list[Stroke] = []
+        for place, channel in self._grippers.items():
+            times = np.linspace(0, trajectory.times[-1], _GRIPPER_SAMPLES)
+            values = movement.at(clock(times)[0]).positions[:, channel.row]
+            own = channel.strokes(times, values, movement.duration, float(stance.openings[place]))
+            stance = replace(stance, travels=(*stance.travels, *travels(place, own)))
+            strokes += own
         prove(spline, stance, self._rules, "movement")
-        slowing = slowing_for(spline, limits) if allow_slowing else 1.0
-        return slowed(trajectory, slowing), slowing
+        slowing = slowing_for(spline, limits) if setting.allow_slowing else 1.0
+        strokes = [stroke.retimed(slowing, 0) for stroke in strokes]
+        return _Checked(slowed(trajectory, slowing), slowing, strokes)
 
     def _speed_advice(self) -> str:
         slow = "Allow slowing (`--allow-slowing`, or `allow_slowing` in a request)"
@@ -222,24 +282,34 @@ class Planner:
             return f"{slow}, or raise `speed_scale` from {self.speed_scale:g}."
         return f"{slow}; `speed_scale` is at its highest already."
 
-    def _nearest(
-        self, alpha: Array, offset: Array | None, stance: Stance, allow_slowing: bool
-    ) -> Array | None:
+    def _nearest(self, alpha: Array, setting: _Setting) -> Array | None:
         def feasible(candidate: Array) -> bool:
             try:
-                self._movement(candidate, offset, stance, allow_slowing)
+                self._movement(candidate, setting)
             except UnsafeMotion:
                 return False
             return True
 
         # Far outside the bounds only the direction matters, and the solver would lose precision.
-        alpha = alpha.clip(10 * self.alpha_bounds[0], 10 * self.alpha_bounds[1])
-        wanted = within_joint_limits(self.model, alpha, offset, self.limits, self.alpha_bounds)
+        bounds, model = self.alpha_bounds, self.model
+        alpha = alpha.clip(10 * bounds[0], 10 * bounds[1])
+        usual = model.movement(model.style_of(alpha).distribution.mean)
+        turns = (self._arms(usual, setting.start).coefficients - usual.coefficients[:, self.rows])[
+            0
+        ]
+        limits = replace(
+            self.limits, lower=self.limits.lower - turns, upper=self.limits.upper - turns
+        )
+        wanted = within_joint_limits(model, alpha, setting.offset, self.rows, limits, bounds)
         if wanted is None or feasible(wanted):
             return wanted
-        return pulled_back(wanted, self.model.alphas, feasible)
+        return pulled_back(wanted, model, feasible)
 
     def stance(self, others: Mapping[str, float] | None = None) -> Stance:
         """The robot with its remaining joints standing at `others`, or else at home."""
-        pose = finite_numbers("A position of the robot's other joints", self.robot.pose(others))
-        return Stance(self.robot.kinematics, self._columns, pose)
+        robot, given = self.robot, others or {}
+        openings = [given.get(name, joint.home) for name, joint in robot.gripper_joints.items()]
+        positions = [*robot.pose(others), *openings]
+        pose = finite_numbers("A position of the robot's other joints", positions)
+        arms = len(robot.joint_names)
+        return Stance(robot.kinematics, self._columns, pose[:arms], pose[arms:])

@@ -1,24 +1,28 @@
 """The robot's arms as a MuJoCo model: its own description, servos, the cup and the obstacles."""
 
 from dataclasses import replace
-from itertools import combinations, groupby
+from itertools import combinations
 from typing import Any
 from xml.etree import ElementTree
 
 import numpy as np
 
+from primos_ros.arrays import Array
 from primos_ros.errors import InvalidInput
 from primos_ros.motion import Robot
+from primos_ros.motion.robot.meshes import Faces
 from primos_ros.sim.engine import TIMESTEP, add_shape, mujoco, placement
 from primos_ros.sim.props import cup_shapes
 
 SCENE = "scene/"  # keeps our bodies' names apart from the description's
 CUP = SCENE + "cup"
+SOLID = "solid/"  # with its place among the robot's shapes and then the obstacles, a geom's name
 DAMPING_SECONDS = 0.02  # a servo's damping over its stiffness
 
 _SERVO_RATE = 100.0  # rad/s; critically damped at the home pose
 _ROTOR_INERTIA = 0.5  # kg m², as seen through the gears
-_FARTHEST = 100.0  # rad; MuJoCo would take a huge command for zero
+_FINGER_INERTIA = 1e6  # so that nothing moves a finger from where it is put
+_FARTHEST = 1e4  # rad; MuJoCo would take a huge command for zero
 _HIDDEN_GROUP = 3
 _COLOURS = {
     "table": (0.76, 0.62, 0.44, 1),
@@ -26,6 +30,7 @@ _COLOURS = {
     "cup": (0.75, 0.88, 1, 0.25),
 }
 _GREY = (0.6, 0.6, 0.6, 1)
+_LIGHT_GREY = (0.85, 0.85, 0.85, 1)
 
 
 def build_arms(robot: Robot) -> Any:
@@ -41,6 +46,7 @@ def build_arms(robot: Robot) -> Any:
         spec.option.timestep = TIMESTEP
         spec.option.integrator = mujoco.mjtIntegrator.mjINT_IMPLICITFAST
         _dress(spec)
+        _add_links(spec, robot)
         _add_scene(spec, robot)
         _exclude_contacts(spec, robot)
         _add_servos(spec, robot)
@@ -54,18 +60,44 @@ def build_arms(robot: Robot) -> Any:
 
 
 def _forgiving(urdf: str) -> str:
-    """The description, with leave for links that lack an inertia or have an impossible one."""
+    """The description without its solids and meshes, and with leave for impossible inertias."""
     robot = ElementTree.fromstring(urdf)
-    for settings in robot.findall("mujoco"):
-        robot.remove(settings)
+    robot[:] = [child for child in robot if child.tag in ("link", "joint", "material")]
+    for link in robot.findall("link"):
+        meshes = link.find("visual/geometry/mesh") is not None
+        link[:] = [c for c in link if c.tag == "inertial" or (c.tag == "visual" and not meshes)]
+    for joint in robot.findall("joint"):
+        joint[:] = [child for child in joint if child.tag != "mimic"]
     compiler = ElementTree.SubElement(ElementTree.SubElement(robot, "mujoco"), "compiler")
     compiler.attrib.update(boundmass="1e-3", boundinertia="1e-6", balanceinertia="true")
     compiler.attrib.update(fusestatic="false", discardvisual="false")
     return ElementTree.tostring(robot, encoding="unicode")
 
 
+def _add_links(spec: Any, robot: Robot) -> None:
+    """Their collision shapes, which are shown only for a link without visual ones."""
+    drawn = {body.name for body in spec.bodies if body.geoms}
+    for index, shape in enumerate(robot.shapes):
+        if shape.name == shape.link:
+            name = f"{SOLID}{index}"
+            looks: dict[str, Any] = {"group": _HIDDEN_GROUP if shape.link in drawn else 0}
+            if shape.mesh:
+                _add_mesh(spec, name, *shape.mesh.hull)
+                _add_mesh(spec, f"{name}/drawn", *shape.mesh.outline())
+                if shape.link not in drawn:
+                    ghost = {"contype": 0, "conaffinity": 0, "mass": 0, "rgba": _LIGHT_GREY}
+                    add_shape(spec.body(shape.link), shape, meshname=f"{name}/drawn", **ghost)
+                looks = {"group": _HIDDEN_GROUP, "meshname": name}
+            add_shape(spec.body(shape.link), shape, name=name, **looks)
+
+
+def _add_mesh(spec: Any, name: str, vertices: Array, faces: Faces) -> None:
+    mesh = spec.add_mesh(name=name, uservert=vertices.ravel(), userface=faces.ravel())
+    mesh.inertia = mujoco.mjtMeshInertia.mjMESH_INERTIA_SHELL  # needs no closed surface
+
+
 def _dress(spec: Any) -> None:
-    """Light the scene, and show a link's collision shapes only if it has no visual ones."""
+    """Light the scene."""
     spec.visual.headlight.ambient, spec.visual.headlight.diffuse = (0.4,) * 3, (0.6,) * 3
     spec.add_texture(
         name=SCENE + "sky",
@@ -76,23 +108,22 @@ def _dress(spec: Any) -> None:
         width=32,
         height=32,
     )
-    for body in spec.bodies:
-        solids = [geom for geom in body.geoms if geom.contype]
-        if len(solids) < len(body.geoms):
-            for geom in solids:
-                geom.group = _HIDDEN_GROUP
 
 
 def _add_scene(spec: Any, robot: Robot) -> None:
-    for name, shapes in groupby(robot.scene.obstacles, lambda shape: shape.name):
-        body = spec.worldbody.add_body(name=SCENE + name)
-        for shape in shapes:
-            add_shape(body, shape, rgba=_COLOURS.get(name, _GREY))
+    bodies: dict[str, Any] = {}
+    for index, shape in enumerate(robot.scene.obstacles, len(robot.shapes)):
+        if shape.name not in bodies:
+            bodies[shape.name] = spec.worldbody.add_body(name=SCENE + shape.name)
+        colour = _COLOURS.get(shape.name, _GREY)
+        add_shape(bodies[shape.name], shape, name=f"{SOLID}{index}", rgba=colour)
     cup = robot.cup
     if cup is not None:
         body = spec.body(cup.link).add_body(name=CUP, **placement(cup.pose))
         solid = replace(cup.envelope, pose=np.linalg.inv(cup.pose) @ cup.envelope.pose)
-        add_shape(body, solid, mass=0.2, group=_HIDDEN_GROUP)
+        add_shape(
+            body, solid, name=f"{SOLID}{len(robot.shapes) - 1}", mass=0.2, group=_HIDDEN_GROUP
+        )
         for shape in cup_shapes(cup):
             add_shape(body, shape, mass=0, contype=0, conaffinity=0, rgba=_COLOURS["cup"])
         body.add_site(name=CUP, group=_HIDDEN_GROUP)
@@ -111,7 +142,7 @@ def _exclude_contacts(spec: Any, robot: Robot) -> None:
     names |= {shape.name: SCENE + shape.name for shape in robot.scene.obstacles}
     moved = {name: kinematics.carries[kinematics.locate(link)[0]] for name, link in links.items()}
     for a, b in combinations(names, 2):
-        neighbours = a in moved and b in moved and (moved[a] != moved[b]).sum() == 1
+        neighbours = a in moved and b in moved and (moved[a] != moved[b]).sum() <= 1
         if neighbours or {a, b} in robot.ignored:
             spec.add_exclude(bodyname1=names[a], bodyname2=names[b])
 
@@ -119,6 +150,9 @@ def _exclude_contacts(spec: Any, robot: Robot) -> None:
 def _add_servos(spec: Any, robot: Robot) -> None:
     for body in spec.bodies[1:]:
         body.gravcomp = 1  # as the robot's own controller does
+    for name in robot.kinematics.finger_names:
+        spec.joint(name).armature = _FINGER_INERTIA
+        spec.joint(name).limited = mujoco.mjtLimited.mjLIMITED_FALSE
     for name in robot.joint_names:
         spec.joint(name).armature = _ROTOR_INERTIA
         spec.add_actuator(

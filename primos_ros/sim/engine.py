@@ -30,7 +30,14 @@ def placement(pose: Array) -> dict[str, Array]:
 
 
 def add_shape(body: Any, shape: Shape, **attributes: Any) -> None:
-    """Add a shape to a body of an MjSpec, with further attributes of a geom."""
+    """Add a shape to a body of an MjSpec, with further attributes of a geom.
+
+    A mesh needs the `meshname` under which the MjSpec has it.
+    """
+    if shape.mesh:
+        attributes |= {"type": mujoco.mjtGeom.mjGEOM_MESH, **placement(shape.pose)}
+        body.add_geom(**attributes)
+        return
     half = shape.size / 2
     size = (half[0], half[2], 0) if shape.kind == "cylinder" else half
     body.add_geom(type=_KINDS[shape.kind], size=size, **placement(shape.pose), **attributes)

@@ -1,6 +1,6 @@
 import pytest
 
-from benchmarks.safety.oracle import Oracle
+from benchmarks.safety.mesh_oracle import oracle_for
 from benchmarks.safety.scenarios import darias_pours, lwr_swings
 from benchmarks.safety.verdict import faults
 from primos_ros.motion import Planner, Robot
@@ -37,6 +37,6 @@ def judge():
     """The promises that a plan breaks, by an evaluation that shares no code with the planner."""
 
     def broken(planner, plan, start, others=None):
-        return faults(planner, Oracle(planner.robot, planner.joint_names), plan, start, others)
+        return faults(planner, oracle_for(planner.robot, planner.joint_names), plan, start, others)
 
     return broken

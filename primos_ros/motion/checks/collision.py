@@ -57,9 +57,9 @@ class ClearanceRule:
 
     def unsettled(self, intervals: Intervals, asked: Mask) -> Mask:
         """See `Rule`."""
-        pairs = self.pairs
+        pairs, turns = self.pairs, np.hstack([intervals.turns, intervals.spreads])
         rows, at, widths, travels = pairs.within(
-            pairs.clearance, intervals.poses, intervals.turns, asked
+            self.needed, intervals.poses, turns, asked, until_broken=True
         )
         needed = self.needed[rows]
         if (widths < needed).any():

@@ -1,5 +1,6 @@
 """Which shapes can meet, and how near they are at many poses."""
 
+from collections.abc import Sequence
 from copy import copy
 from typing import NamedTuple
 
@@ -44,17 +45,22 @@ class _Placed(NamedTuple):
     def on(cls, kinematics: Kinematics, shape: Shape) -> "_Placed":
         body, link = kinematics.locate(shape.link)
         pose, reach = link @ shape.pose, shape.reach
-        return cls(shape, body, pose, reach, kinematics.levers(body, pose[:3, 3], reach))
+        return cls(shape, body, pose, reach, kinematics.all_levers(body, pose[:3, 3], reach))
 
 
 class Pairs:
     """The P pairs of shapes whose distance the joints in `columns` can change.
 
-    Links that one joint connects are left out, as they overlap by design.
+    So can the grippers' joints at the places `opened`. Links that one joint connects are left out,
+    as they overlap by design, and so are the parts of one hand.
     """
 
-    def __init__(self, robot: Robot, columns: Indices) -> None:
-        self._kinematics, self._columns, self._ignored = robot.kinematics, columns, robot.ignored
+    def __init__(self, robot: Robot, columns: Indices, opened: Sequence[int] = ()) -> None:
+        kinematics, world = robot.kinematics, len(robot.joint_names)
+        self._kinematics, self._ignored = kinematics, robot.ignored
+        self._moved = np.hstack([kinematics.carries, kinematics.opens])
+        self._planned = np.r_[columns, world + np.array(opened, dtype=int)]
+        self._columns = np.r_[columns, world : self._moved.shape[1]]
         self._own = [_Placed.on(robot.kinematics, shape) for shape in robot.shapes]
         self._arrange(robot.scene)
 
@@ -65,7 +71,7 @@ class Pairs:
         return pairs
 
     def _arrange(self, scene: Scene) -> None:
-        world = len(self._kinematics.joint_names)
+        world, bodies = len(self._kinematics.joint_names), len(self._moved)
         obstacles = [_Placed.on(self._kinematics, shape) for shape in scene.obstacles]
         placed = sorted([*self._own, *obstacles], key=lambda each: each.reach)
         self.clearance = scene.clearance
@@ -75,26 +81,27 @@ class Pairs:
         self._local = np.reshape([each.pose for each in placed], (-1, 4, 4))
         self._a, self._b = a, b = self._select()
         # One product with the bodies' poses gives all the shapes' centres.
-        centres = np.zeros((len(shapes), world + 1, 4))
+        centres = np.zeros((len(shapes), bodies, 4))
         centres[np.arange(len(shapes)), self._bodies] = self._local[:, :, 3]
-        self._centres = centres.reshape(len(shapes), 4 * (world + 1))
+        self._centres = centres.reshape(len(shapes), 4 * bodies)
         # A first guess at a shape: a ball if it can move, or else a box along the world's axes.
         reaches, fixed = np.array([each.reach for each in placed]), self._bodies == world
         halves = np.reshape([shape.size for shape in shapes], (-1, 3, 1)) / 2
         boxes, balls = (np.abs(self._local[:, :3, :3]) @ halves)[..., 0].T * fixed, reaches * ~fixed
         self._boxes, self._balls = boxes[:, a] + boxes[:, b], balls[a] + balls[b]
-        levers = np.reshape([each.levers for each in placed], (-1, world))
+        levers = np.reshape([each.levers for each in placed], (-1, self._moved.shape[1]))
         # A joint that turns both shapes leaves their distance as it is.
-        carried = self._kinematics.carries[self._bodies]
+        carried = self._moved[self._bodies]
         self._levers = ((levers[a] + levers[b]) * (carried[a] != carried[b]))[:, self._columns]
 
     def _select(self) -> tuple[Indices, Indices]:
         a, b = np.triu_indices(len(self._shapes), 1)
-        carried = self._kinematics.carries[self._bodies]
+        carried = self._moved[self._bodies]
         between = carried[a] != carried[b]
         links = np.array([shape.link is not None for shape in self._shapes], dtype=bool)
-        neighbours = (between.sum(axis=1) == 1) & links[a] & links[b]
-        kept = between[:, self._columns].any(axis=1) & ~neighbours
+        one_hand = ~between[:, : len(self._kinematics.joint_names)].any(axis=1)
+        neighbours = (one_hand | (between.sum(axis=1) == 1)) & links[a] & links[b]
+        kept = between[:, self._planned].any(axis=1) & ~neighbours
         names = np.array([shape.name for shape in self._shapes])
         for pair in self._ignored:
             named = np.isin(names, list(pair))
@@ -109,13 +116,16 @@ class Pairs:
         first, second = self._shapes[self._a[pair]], self._shapes[self._b[pair]]
         return (first.name, second.name) if first.link else (second.name, first.name)
 
-    def within(self, distance: float, poses: Array, turns: Array, asked: Mask) -> Gaps:
-        """All gaps that may be under `distance` m, and some that are not.
+    def within(
+        self, needed: Array, poses: Array, turns: Array, asked: Mask, until_broken: bool = False
+    ) -> Gaps:
+        """All gaps that may be under what is `needed`, (P,) in m, and some that are not.
 
         Args:
             poses: (bodies, K, 4, 4).
-            turns: (K, d) how far each joint may turn away from each pose.
+            turns: (K, d + g) how far each joint may move away from each pose.
             asked: (P, K) the pairs and poses of interest.
+            until_broken: Whether one gap under what is needed is all that the caller wants.
         """
         count = poses.shape[1]
         by_body = poses[:, :, :3].transpose(0, 3, 2, 1).reshape(-1, 3 * count)
@@ -123,12 +133,12 @@ class Pairs:
         # First all poses at once, by the box that each centre stays in.
         low, high, a, b = centres.min(axis=2), centres.max(axis=2), self._a, self._b
         apart = np.maximum(low[:, a] - high[:, b], low[:, b] - high[:, a]) - self._boxes
-        reach = self._balls + self._levers @ turns.max(axis=0) + distance
+        reach = self._balls + self._levers @ turns.max(axis=0) + needed
         pairs = np.flatnonzero((_length(apart) < reach) & asked.any(axis=1))
         # Then each pose, by balls and boxes.
         a, b, travels = a[pairs], b[pairs], self._levers[pairs] @ turns.T
         apart = np.abs(centres[:, a] - centres[:, b]) - self._boxes[:, pairs, None]
-        close = asked[pairs] & (_length(apart) < self._balls[pairs, None] + travels + distance)
+        close = asked[pairs] & (_length(apart) < (self._balls + needed)[pairs, None] + travels)
         at, rows = np.nonzero(close.T)
         # Then by the shapes themselves.
         a, b, flat = a[rows], b[rows], poses.reshape(-1, 4, 4)
@@ -136,15 +146,22 @@ class Pairs:
             flat.take(self._bodies[shape] * count + at, axis=0) @ self._local.take(shape, axis=0)
             for shape in (a, b)
         )
-        widths = self._distances.at_least(a, pose_a, b, pose_b)
-        for n in np.flatnonzero(widths < distance):
-            widths[n] = self._distances.exact(a[n], pose_a[n], b[n], pose_b[n])
-        return Gaps(pairs[rows], at, widths, travels[rows, at])
+        pairs, travels = pairs[rows], travels[rows, at]
+        widths = self._distances.widths(a, pose_a, b, pose_b, needed[pairs], travels, until_broken)
+        return Gaps(pairs, at, widths, travels)
 
     def gaps(self, distance: float, poses: Array) -> Gaps:
         """`within`, for every pair at (bodies, K, 4, 4) poses that stand still."""
         turns = np.zeros((poses.shape[1], self._levers.shape[1]))
-        return self.within(distance, poses, turns, np.ones((len(self), len(turns)), dtype=bool))
+        asked = np.ones((len(self), len(turns)), dtype=bool)
+        return self.within(np.full(len(self), distance), poses, turns, asked)
+
+    def near(self, distance: float, poses: Array) -> dict[tuple[str, str], float]:
+        """The distances under `distance` m at (bodies, K, 4, 4), by names; the least first."""
+        gaps, near = self.gaps(distance, poses), dict[tuple[str, str], float]()
+        for n in sorted(np.flatnonzero(gaps.widths < distance), key=gaps.widths.item):
+            near.setdefault(self.names(gaps.pairs[n]), float(gaps.widths[n]))
+        return near
 
 
 def _length(apart: Array) -> Array:

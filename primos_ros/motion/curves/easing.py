@@ -6,6 +6,7 @@ from primos_ros.arrays import Array
 from primos_ros.demos.trajectory import Trajectory
 from primos_ros.model import Movement
 from primos_ros.motion.curves.waypoints import (
+    Curve,
     States,
     along,
     ending_at_rest,
@@ -29,11 +30,14 @@ def _eased_intervals(speeds: Array, accelerations: Array, step: float, limits: L
     return int(counts[np.argmin(np.maximum(demand, 1))])
 
 
-def eased(movement: Movement, limits: Limits) -> Trajectory:
+def eased(movement: Movement, limits: Limits) -> tuple[Trajectory, Curve]:
     """Waypoints for `movement` from rest to rest, under the joint names of `limits`.
 
     At each end a stretch of its time is travelled in twice that time. Between the two stretches
     the movement keeps its own pace.
+
+    Returns:
+        The waypoints, and the movement's own time, with its derivatives, as a function of theirs.
     """
 
     def path(times: Array) -> States:
@@ -49,13 +53,13 @@ def eased(movement: Movement, limits: Limits) -> Trajectory:
     rise, fall = 2 * knots[first], 2 * knots[last]
     middle = knots[first : len(knots) - last] + rise / 2
 
-    def curve(times: Array) -> States:
+    def clock(times: Array) -> States:
         ahead, rising, speeding_up = ramp_lag(rise - times, rise)
         behind, falling, slowing_down = ramp_lag(times - middle[-1], fall)
-        progress = times - rise / 2 + ahead - behind
-        return along(path, progress, rising * falling, speeding_up - slowing_down)
+        return times - rise / 2 + ahead - behind, rising * falling, speeding_up - slowing_down
 
     start = np.linspace(0, rise, 2 * first + 2)
     end = middle[-1] + np.linspace(0, fall, 2 * last + 2)
     times = np.concatenate([start, middle[1:-1], end])
-    return ending_at_rest(fit_waypoints(curve, times, limits.joint_names))
+    waypoints = fit_waypoints(lambda t: along(path, *clock(t)), times, limits.joint_names)
+    return ending_at_rest(waypoints), clock

@@ -17,6 +17,7 @@ Curve = Callable[[Array], States]
 TOLERANCE = 5e-5
 _PROBES = np.array([0.0, 0.3, 0.5, 0.7])
 _MAX_HALVINGS = 6
+_SHORTEST_HOLD = 0.01  # s
 
 
 def fit_waypoints(curve: Curve, times: Array, joint_names: tuple[str, ...]) -> Trajectory:
@@ -73,6 +74,15 @@ def slowed(trajectory: Trajectory, factor: float) -> Trajectory:
         velocities=trajectory.velocities / factor,
         accelerations=trajectory.accelerations / factor**2,
     )
+
+
+def prolonged(trajectory: Trajectory, seconds: float) -> Trajectory:
+    """Waypoints that end at rest, standing there for `seconds` more if that is over zero."""
+    if seconds <= 0:
+        return trajectory
+    pose = trajectory.positions[[-1, -1]]
+    times, still = np.array([0.0, max(seconds, _SHORTEST_HOLD)]), np.zeros_like(pose)
+    return joined([trajectory, Trajectory(times, pose, still, still, trajectory.joint_names)])
 
 
 def joined(parts: Sequence[Trajectory]) -> Trajectory:

@@ -11,11 +11,11 @@ from primos_ros.motion.robot.yaml_field import Field
 def bare_links(
     field: Field, links: Collection[str], shapes: Sequence[Shape], kinematics: Kinematics
 ) -> list[str]:
-    """One link of each moving body that has no shape. The YAML must have said so."""
+    """One link of each body of an arm that has no shape. The YAML must have said so."""
     bodies = {link: kinematics.locate(link)[0] for link in links}
     covered = {kinematics.locate(link)[0] for link in (None, *(shape.link for shape in shapes))}
-    bare = []
-    for body in sorted(set(bodies.values()) - covered):
+    bare, arms = [], range(len(kinematics.joint_names))
+    for body in sorted(set(arms) - covered):
         members = [link for link in links if bodies[link] == body]
         if all(field[link].value != [] for link in members):
             raise field[members[0]].error(
@@ -33,7 +33,10 @@ def caveats(
     if not settings.scene_measured:
         yield "Cup, table and bowl are not measured: give each in your own YAML, or set it to null."
     if guessed:
-        yield f"The shapes of {', '.join(guessed)} are guesses: correct them, and empty `guessed`."
+        yield (
+            f"The shapes or places of {', '.join(guessed)} are guesses: "
+            "correct them, and empty `guessed`."
+        )
     if bare:
         yield f"Without a collision shape of their own: {', '.join(bare)}."
     if ignored:

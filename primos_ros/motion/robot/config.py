@@ -11,11 +11,12 @@ VERSION = 1
 BUILT_IN = Path(__file__).parent / "built_in"
 _KEYS = (
     *("version", "extends", "urdf", "xacro_arguments", "arms", "home", "locked", "limits"),
-    *("joint_names", "shapes", "guessed", "ignore", "cup", "scene"),
+    *("joint_names", "shapes", "guessed", "ignore", "cup", "scene", "grippers", "packages"),
     "ros",  # The names on a real robot, which the launch files read.
 )
 # A measured object replaces the inherited one whole, so that no drawn value survives in it.
 _MEASURED = (("cup",), ("scene", "table"), ("scene", "bowl"))
+_REPLACED = (*_MEASURED, ("arms",), ("grippers",))
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,7 @@ class RobotConfig:
     fields: Field
     urdf: Path
     measured: frozenset[tuple[str, ...]]
+    packages: tuple[Path, ...] = ()
 
     @property
     def scene_measured(self) -> bool:
@@ -33,7 +35,7 @@ class RobotConfig:
 
 
 def _merge(base: Any, own: Any, keys: tuple[str, ...] = ()) -> Any:
-    if not (isinstance(base, dict) and isinstance(own, dict)) or keys in (*_MEASURED, ("arms",)):
+    if not (isinstance(base, dict) and isinstance(own, dict)) or keys in _REPLACED:
         return own
     return base | {key: _merge(base.get(key), value, (*keys, key)) for key, value in own.items()}
 
@@ -57,14 +59,14 @@ def read_config(source: str, folder: Path = Path(), chain: tuple[Path, ...] = ()
     present = {(key,) for key in given} | {("scene", key) for key in own["scene"].entries()}
     drawn = file.resolve() in (path.resolve() for path in built_in.values())
     measured = frozenset(() if drawn else present.intersection(_MEASURED))
+    packages = tuple(file.parent / Path(f.text()).expanduser() for f in own["packages"].items())
     if "extends" not in given:
-        return RobotConfig(own, file.parent / own["urdf"].text(), measured)
+        return RobotConfig(own, file.parent / own["urdf"].text(), measured, packages)
     if file.resolve() in chain:
         raise own["extends"].error("leads in a circle")
     base = read_config(own["extends"].text(), file.parent, (*chain, file.resolve()))
     # `scene: null` or `limits: null` must not wipe out what is inherited.
     stated = {key: f.value for key, f in given.items() if f.value is not None or key == "cup"}
     urdf = file.parent / own["urdf"].text() if "urdf" in stated else base.urdf
-    return RobotConfig(
-        Field(_merge(base.fields.value, stated), file), urdf, measured | base.measured
-    )
+    fields = Field(_merge(base.fields.value, stated), file)
+    return RobotConfig(fields, urdf, measured | base.measured, packages + base.packages)

@@ -1,4 +1,4 @@
-"""Boxes, cylinders and spheres, as in URDF."""
+"""Boxes, cylinders, spheres and meshes, as in URDF."""
 
 import math
 from dataclasses import dataclass
@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from scipy.spatial.transform import Rotation
 
 from primos_ros.arrays import Array
+from primos_ros.motion.robot.meshes import Mesh
 from primos_ros.motion.robot.yaml_field import Field
 
 # Larger values are millimetres or degrees given by mistake.
@@ -44,17 +45,19 @@ class Shape:
 
     Attributes:
         name: The link or obstacle that it is part of.
-        kind: "box", "cylinder" or "sphere".
+        kind: "box", "cylinder", "sphere" or "mesh".
         size: (3,) full extent along x, y and z in m, so twice a radius.
         pose: (4, 4) in the frame of `link`.
         link: What it is fixed to; None for the world.
+        mesh: The triangles of a mesh, whose `size` and `pose` are those of a box around them.
     """
 
     name: str
-    kind: Literal["box", "cylinder", "sphere"]
+    kind: Literal["box", "cylinder", "sphere", "mesh"]
     size: Array
     pose: Array
     link: str | None = None
+    mesh: Mesh | None = None
 
     @classmethod
     def read(cls, field: Field, name: str, link: str | None = None) -> "Shape":
@@ -84,5 +87,7 @@ class Shape:
     @property
     def reach(self) -> float:
         """The largest distance of any of its points from its centre, in m."""
+        if self.mesh is not None:
+            return self.mesh.reach
         extent = {"box": self.size, "cylinder": self.size[1:], "sphere": self.size[2:]}[self.kind]
         return float(np.linalg.norm(extent)) / 2

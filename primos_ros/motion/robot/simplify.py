@@ -1,13 +1,23 @@
 """Rewrite a description so that the checks and the simulators see the same simple robot."""
 
 from collections.abc import Collection, Sequence
+from copy import deepcopy
 from xml.etree.ElementTree import Element, SubElement
 
 from scipy.spatial.transform import Rotation
 
 from primos_ros.arrays import Array
+from primos_ros.errors import InvalidInput
+from primos_ros.motion.robot.packages import Packages
 from primos_ros.motion.robot.shapes import MAX_ANGLE, Shape, make_pose, rpy_of
-from primos_ros.motion.robot.urdf import Joint, joints_of, links_of, shapes_of
+from primos_ros.motion.robot.urdf import (
+    Joint,
+    MissingMesh,
+    joints_of,
+    leader_of,
+    links_of,
+    shapes_of,
+)
 from primos_ros.motion.robot.yaml_field import Field
 
 
@@ -38,46 +48,78 @@ def _set_shapes(link: Element, shapes: Sequence[Shape]) -> None:
             SubElement(SubElement(part, "geometry"), shape.kind, sizes[shape.kind])
 
 
-def replace_meshes(robot: Element, shapes: Field) -> None:
-    """Give links the primitives listed under `shapes`, in place, and leave no mesh.
+def _copy_parts(link: Element, source: str, target: str) -> None:
+    """Make a link's <target> elements copies of its <source> elements."""
+    _remove(link, target)
+    for part in link.findall(source):
+        SubElement(link, target).extend(
+            deepcopy(c) for c in part if c.tag in ("origin", "geometry")
+        )
+
+
+def settle_shapes(robot: Element, shapes: Field, packages: Packages) -> list[Shape]:
+    """Apply the YAML's `shapes` and give each mesh its full path, in place.
+
+    Returns:
+        The collision shapes of all links.
 
     Raises:
-        InvalidInput: A link collides by a mesh and `shapes` has nothing for it.
+        InvalidInput: A collision mesh cannot be read.
     """
-    links = links_of(robot)
+    links, settled = links_of(robot), list[Shape]()
     given = shapes.entries(links)
     for name, link in links.items():
-        if name in given and given[name].value not in (None, {}):
+        if name in given and given[name].value == "visual":
+            _copy_parts(link, "visual", "collision")
+        elif name in given and given[name].value not in (None, {}):
             _set_shapes(link, [Shape.read(item, name, name) for item in given[name].items()])
-        elif link.find("collision/geometry/mesh") is not None:
-            raise shapes[name].error(
-                "is missing: the link's collision shape is a mesh, and only boxes, cylinders and "
-                "spheres can be checked. `primos robot init` writes ones that enclose it"
-            )
-        elif link.find("visual/geometry/mesh") is not None:
-            _set_shapes(link, list(shapes_of(link)))
+        try:
+            settled += shapes_of(link, packages)
+        except MissingMesh as error:
+            raise InvalidInput(
+                f"{shapes.file}: {name} cannot be checked. {error} Source its workspace, list its "
+                f"package's folder under `packages`, or give boxes and cylinders as shapes.{name}."
+            ) from error
+        meshes = link.findall("*/geometry/mesh")
+        files = [packages.file(mesh.get("filename", "")) for mesh in meshes]
+        for mesh, file in zip(meshes, files, strict=True):
+            mesh.set("filename", f"file://{file}")
+        if None in files:
+            _copy_parts(link, "collision", "visual")
+    return settled
 
 
 def _locked_position(joint: Joint, joints: dict[str, Joint], locked: Field) -> float:
-    if joint.mimic and locked[joint.name].value is None and joint.mimic[0] in locked.entries():
-        leader, multiplier, offset = joint.mimic
+    leader, multiplier, offset = leader_of(joint, joints)
+    if joint.mimic and locked[joint.name].value is None and leader in locked.entries():
         return multiplier * locked[leader].number() + offset
     if locked[joint.name].value is None:
         raise locked[joint.name].error(
-            "is missing: this joint can move, so list it in an arm or give the position it keeps"
+            "is missing: this joint can move, so list it in an arm or a gripper, or give the "
+            "position it keeps"
         )
     low, high = joint.limits.get("lower", -MAX_ANGLE), joint.limits.get("upper", MAX_ANGLE)
     return locked[joint.name].number(None, low, high)
 
 
-def lock_joints(robot: Element, moving: Collection[str], locked: Field) -> None:
-    """Fix every joint that is not `moving` at its position under `locked`, in place.
+def lock_joints(
+    robot: Element, moving: Collection[str], gripping: Collection[str], locked: Field
+) -> None:
+    """Fix joints at their positions under `locked`, in place.
+
+    Those of arms, which are `moving`, and those that follow the `gripping` ones stay free.
 
     Raises:
         InvalidInput: A joint has no such position, or follows one that moves.
     """
     joints = joints_of(robot)
-    idle = [name for name, joint in joints.items() if joint.kind != "fixed" and name not in moving]
+    idle = [
+        name
+        for name, joint in joints.items()
+        if joint.kind != "fixed"
+        and name not in moving
+        and leader_of(joint, joints)[0] not in gripping
+    ]
     locked.entries(idle)
     for element in robot.findall("joint"):
         joint = joints[element.get("name", "")]
@@ -118,6 +160,9 @@ def rename_joints(robot: Element, moving: Sequence[str], new_names: Field) -> di
     for joint in joints:
         name = joint.get("name", "")
         joint.set("name", renamed.get(name, name))
+    for mimic in robot.findall("joint/mimic"):
+        leader = mimic.get("joint", "")
+        mimic.set("joint", renamed.get(leader, leader))
     if len({joint.get("name") for joint in joints}) < len(joints):
         raise new_names.error("gives two joints the same name")
     return renamed

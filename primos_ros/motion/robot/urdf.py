@@ -2,18 +2,27 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
+from unittest.mock import patch
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
 import numpy as np
 import xacro
+import xacro.substitution_args
 
 from primos_ros.arrays import Array
 from primos_ros.errors import InvalidInput
-from primos_ros.motion.robot.shapes import Shape, make_pose
+from primos_ros.motion.robot.meshes import load_mesh
+from primos_ros.motion.robot.packages import Packages
+from primos_ros.motion.robot.shapes import MAX_LENGTH, Shape, make_pose
 
 ROTARY = ("revolute", "continuous")
+
+
+class MissingMesh(InvalidInput):
+    """A link's mesh is not found or not readable."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,18 +46,24 @@ class Joint:
     mimic: tuple[str, float, float] | None
 
 
-def expand(path: Path, arguments: Mapping[str, str]) -> Element:
+def expand(path: Path, arguments: Mapping[str, str], packages: Packages) -> Element:
     """The <robot> of a URDF or xacro file.
 
     Raises:
         InvalidInput: The file is unreadable, or xacro cannot expand it.
     """
     try:
-        text = xacro.process_file(str(path), mappings=dict(arguments)).toxml()
+        # Left alone, xacro decodes by the locale, and finds packages only in a sourced workspace.
+        with (
+            patch.object(xacro, "open", partial(open, mode="rb"), create=True),
+            patch.object(xacro.substitution_args, "_eval_find", packages.find),
+        ):
+            text = xacro.process_file(str(path), mappings=dict(arguments)).toxml()
     except Exception as error:  # xacro passes on whatever an expression in the file raises.
         raise InvalidInput(
             f"Cannot read the robot description {path}: {error}. If it uses $(find ...) or "
-            "$(arg ...), source the workspace that holds it and give its xacro arguments."
+            "$(arg ...), source the workspace that holds it or name the packages' folder "
+            "(--packages), and give its xacro arguments (--xacro)."
         ) from error
     robot = ElementTree.fromstring(text)
     if robot.tag != "robot" or robot.find("link") is None:
@@ -132,8 +147,13 @@ def joints_of(robot: Element) -> dict[str, Joint]:
     return ordered
 
 
-def shapes_of(link: Element, tag: str = "collision") -> Iterator[Shape]:
-    """A link's collision or visual shapes, but no meshes. Raises InvalidInput for other kinds."""
+def shapes_of(link: Element, packages: Packages | None, tag: str = "collision") -> Iterator[Shape]:
+    """A link's collision or visual shapes; without `packages`, all but its meshes.
+
+    Raises:
+        MissingMesh: A mesh is not found or not readable.
+        InvalidInput: A shape is of an unknown kind.
+    """
     name = link.get("name", "")
     for collision in link.findall(tag):
         solid, pose = collision.find("geometry/*"), origin_of(collision)
@@ -147,8 +167,37 @@ def shapes_of(link: Element, tag: str = "collision") -> Iterator[Shape]:
         elif kind == "cylinder":
             width, length = 2 * numbers(solid, "radius", 1), numbers(solid, "length", 1)
             yield Shape(name, "cylinder", np.abs(np.r_[width, width, length]), pose, name)
-        elif kind != "mesh":
+        elif solid is not None and kind == "mesh":
+            yield from [_mesh_shape(name, solid, pose, packages)] if packages else []
+        else:
             raise InvalidInput(
                 f"Link {name} has a {tag} shape of the kind {kind}. "
                 "Use a box, cylinder, sphere or mesh."
             )
+
+
+def _mesh_shape(link: str, element: Element, pose: Array, packages: Packages) -> Shape:
+    address, scale = element.get("filename", ""), numbers(element, "scale", 3, "1 1 1")
+    file = packages.file(address)
+    if file is None:
+        raise MissingMesh(f"The mesh {address} was not found.")
+    try:
+        mesh = load_mesh(file, tuple(scale.tolist()))
+    except InvalidInput as error:
+        raise MissingMesh(str(error)) from error
+    if mesh.size.max() > MAX_LENGTH:
+        raise InvalidInput(
+            f"The mesh {address} of {link} is {mesh.size.max():.0f} m long. If it is drawn in "
+            'millimetres, give it scale="0.001 0.001 0.001" in the description.'
+        )
+    return Shape(link, "mesh", mesh.size, pose @ mesh.box, link, mesh)
+
+
+def leader_of(joint: Joint, joints: Mapping[str, Joint]) -> tuple[str, float, float]:
+    """The joint that this one follows in the end, or itself, with multiplier and offset."""
+    name, multiplier, offset = joint.name, 1.0, 0.0
+    for _ in joints:
+        if name not in joints or (mimic := joints[name].mimic) is None:
+            return name, multiplier, offset
+        name, multiplier, offset = mimic[0], multiplier * mimic[1], multiplier * mimic[2] + offset
+    raise InvalidInput(f"Joint {joint.name} mimics in a circle. Correct the description.")

@@ -14,7 +14,6 @@ from primos_ros.cli.main import main
 from primos_ros.errors import InvalidInput
 from primos_ros.model import PriMo
 from primos_ros.motion import Planner, Robot
-from primos_ros.motion.robot.init.meshes import enclose
 
 XACRO = """<robot name="toy" xmlns:xacro="http://www.ros.org/wiki/xacro">
   <xacro:arg name="length" default="0.3"/>
@@ -66,12 +65,13 @@ def edit(**changes):
 def test_the_arm_can_then_be_planned_for(toy, capsys, judge):
     status, result = init(capsys, toy, "--packages", "packages", "--xacro", "length:=0.35")
     assert status == 0
-    assert "turn_joint has no lower or upper or velocity limit" in result["notes"][0]
+    assert "turn_joint has no velocity limit" in result["notes"][0]
     assert "left_joint" in result["caveats"][-1]
     robot = Robot.load("toy.yaml")
     assert robot.joint_names == ("turn_joint", "upper_joint", "lower_joint")
     assert robot.kinematics.link_pose("lower", np.zeros(3))[2, 3] == pytest.approx(0.85)
-    assert "mesh" not in robot.urdf
+    assert {shape.kind for shape in robot.shapes} == {"mesh"}
+    assert "shapes" not in yaml.safe_load(Path("toy.yaml").read_text())
     assert not robot.scene_measured
     random = np.random.default_rng(0)
     demos = [through(random.normal(0, 0.3, (3, 3)), [0, 1, 2], robot.joint_names) for _ in range(4)]
@@ -100,8 +100,8 @@ def test_shapes_guessed_for_missing_meshes_keep_a_real_robot_from_moving(toy, ca
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
-        ({"shapes": {}}, "shapes.turn is missing: the link's collision shape is a mesh"),
-        ({"limits": {}}, "turn_joint.lower is missing.* without limits is never moved"),
+        ({"shapes": {}}, "turn cannot be checked. The mesh package://toy/horn.obj was not found"),
+        ({"limits": {}}, "turn_joint.velocity is missing.* without limits is never moved"),
         ({"locked": {}}, "locked.left_joint is missing"),
     ],
 )
@@ -154,19 +154,6 @@ def test_nothing_is_overwritten_unasked(toy, capsys):
     assert "the description itself" in init(capsys, toy, "-o", toy, "--overwrite")[1]
     assert Path("toy.yaml").read_text() == "measured"
     assert init(capsys, toy, "--overwrite")[0] == 0
-
-
-def test_the_primitives_enclose_the_whole_surface_and_little_more():
-    random, triangles = np.random.default_rng(1), POINTS[FACES] * 3
-    points = (random.dirichlet([0.5] * 3, (len(FACES), 200)) @ triangles).reshape(-1, 3)
-    covered, shapes = np.zeros(len(points), dtype=bool), enclose(triangles, "horn")
-    for shape in shapes:
-        x, y, z = np.abs((points - shape.pose[:3, 3]) @ shape.pose[:3, :3] / (shape.size / 2)).T
-        covered |= (z <= 1) & ((np.maximum if shape.kind == "box" else np.hypot)(x, y) <= 1)
-    assert covered.all()
-    assert 1 < len(shapes) <= 8
-    volume = sum(s.size.prod() * (1 if s.kind == "box" else np.pi / 4) for s in shapes)
-    assert volume < 2 * ConvexHull(points).volume
 
 
 def test_the_published_darias_becomes_two_arms_with_locked_hands(

@@ -1,14 +1,14 @@
-"""Primitives for the links of a user's description: from its meshes, or else by a guess."""
+"""Shapes for the links that a description leaves without: their visual ones, or a guess."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
+from typing import Any
 from xml.etree.ElementTree import Element
 
 import numpy as np
 
 from primos_ros.motion.robot import urdf
-from primos_ros.motion.robot.init.meshes import enclose, find_mesh, read_triangles
+from primos_ros.motion.robot.packages import Packages
 from primos_ros.motion.robot.shapes import Shape, make_pose
 
 # A guessed link's radius, as a share of the arm's length; the KUKA LWR has about this.
@@ -18,16 +18,14 @@ _HAND_SHARE = 0.012
 
 @dataclass
 class Outlines:
-    """What to write under `shapes` and `guessed`, and the mesh addresses that led nowhere."""
+    """What to write under `shapes` and `guessed`, and why meshes could not be read."""
 
-    shapes: dict[str, list[Shape]] = field(default_factory=dict)
+    shapes: dict[str, Any] = field(default_factory=dict)
     guessed: list[str] = field(default_factory=list)
     unread: list[str] = field(default_factory=list)
 
 
-def outline(
-    robot: Element, file: Path, arms: Collection[Sequence[str]], package_folders: Sequence[Path]
-) -> Outlines:
+def outline(robot: Element, arms: Collection[Sequence[str]], packages: Packages) -> Outlines:
     """Shapes for each link that lacks checkable ones. `arms` lists each arm's joints."""
     joints, result = urdf.joints_of(robot), Outlines()
     length = max(sum(np.linalg.norm(joints[name].origin[:3, 3]) for name in arm) for arm in arms)
@@ -36,27 +34,20 @@ def outline(
     fingers = {joint.child for joint in joints.values() if joint.kind != "fixed"} - in_arm
     for name, link in urdf.links_of(robot).items():
         tag = "visual" if link.find("collision") is None else "collision"
-        shapes = list(urdf.shapes_of(link, tag))
-        # A link without any geometry is only a frame, unless it spans a part of an arm.
-        complete = link.find(tag) is not None or name not in spanning
-        for part in link.findall(tag):
-            if (mesh := part.find("geometry/mesh")) is not None:
-                address, scale = mesh.get("filename", ""), urdf.numbers(mesh, "scale", 3, "1 1 1")
-                found = find_mesh(address, file, package_folders)
-                triangles = read_triangles(found, scale, urdf.origin_of(part)) if found else None
-                if triangles is None:
-                    complete = False
-                    result.unread.append(address)
-                else:
-                    shapes += enclose(triangles, name)
+        try:
+            solid = bool(list(urdf.shapes_of(link, packages, tag)))
+            # A link without any geometry is only a frame, unless it spans a part of an arm.
+            complete = solid or name not in spanning
+        except urdf.MissingMesh as error:
+            solid = complete = False
+            result.unread.append(str(error))
         if not complete:
             radius = max(0.005, float(length) * (_HAND_SHARE if name in fingers else _ARM_SHARE))
-            shapes += _bones(name, joints.values(), radius)
+            shapes = [*urdf.shapes_of(link, None, tag), *_bones(name, joints.values(), radius)]
+            result.shapes[name] = [shape.written() for shape in shapes]
             result.guessed.append(name)
-        if (shapes or name in in_arm) and (
-            tag == "visual" or link.find(f"{tag}/geometry/mesh") is not None
-        ):
-            result.shapes[name] = shapes
+        elif tag == "visual" and (solid or name in in_arm):
+            result.shapes[name] = "visual" if solid else []
     return result
 
 
