@@ -8,24 +8,47 @@ import numpy as np
 
 from primos_ros.cli.outcomes import parse_outcomes
 from primos_ros.cli.output import Output
+from primos_ros.cli.simulation import (
+    add_simulation_arguments,
+    data_dir_of,
+    refuse_without_sim,
+    sim_backend,
+)
 from primos_ros.errors import InvalidInput
 from primos_ros.execution import Rollout
+from primos_ros.experience import SavedMovements
+from primos_ros.experience.precision import with_error
 from primos_ros.model import PriMo
 from primos_ros.optional import needs_ros
-from primos_ros.pouring import Pouring
-from primos_ros.tasks import Request
+from primos_ros.tasks import LinkTarget, Request, TaskFile
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Declare the options."""
-    wish = parser.add_mutually_exclusive_group(required=True)
-    wish.add_argument("--alpha", type=float, nargs="+", metavar="A")
-    wish.add_argument("--outcome", nargs="+", metavar="NAME=VALUE", help="such as grams=50")
-    wish.add_argument("--mean", action="store_true", help="the mean movement, α = 0")
+    which = parser.add_mutually_exclusive_group(required=True)
+    which.add_argument("--alpha", type=float, nargs="+", metavar="A")
+    which.add_argument("--outcome", nargs="+", metavar="NAME=VALUE", help="such as grams=50")
+    which.add_argument("--mean", action="store_true", help="the typical movement")
+    which.add_argument("--movement", metavar="NAME", help="one that `primos learn` has saved")
     parser.add_argument("--offset", type=float, nargs="+", metavar="W", help="from `primos learn`")
+    parser.add_argument(
+        "--context", nargs="+", metavar="NAME=VALUE", help="what is known before the movement"
+    )
+    parser.add_argument(
+        "--via",
+        nargs=5,
+        action="append",
+        metavar=("LINK", "PHASE", "X", "Y", "Z"),
+        help="bend the movement so that a link, or `cup`, is there at that phase (0 to 1)",
+    )
+    parser.add_argument("--dose", action="store_true", help="watch the scale while pouring")
     parser.add_argument("--dry-run", action="store_true", help="plan and check; move nothing")
     parser.add_argument("--nearest", action="store_true", help="fall back on a feasible α")
     parser.add_argument("--allow-slowing", action="store_true", help="let an outcome be slowed")
+    parser.add_argument("--fresh", action="store_true", help="leave earlier rollouts out")
+    parser.add_argument(
+        "--seed", type=int, metavar="N", help="for the task's reset, and simulated pearls"
+    )
     parser.add_argument(
         "--model",
         type=Path,
@@ -33,64 +56,84 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="the model to simulate, or that the executor must hold",
     )
     parser.add_argument("--namespace", default="", help="the executor's ROS namespace")
-    parser.add_argument("--sim", action="store_true", help="simulate in this process, without ROS")
-    parser.add_argument(
-        "--robot",
-        help="with --sim: lwr, darias or a YAML file (default: the one with these joints)",
-    )
+    add_simulation_arguments(parser)
 
 
 def run(arguments: argparse.Namespace) -> Output:
     """Execute, and report what happened."""
-    target = parse_outcomes(arguments.outcome or ())
-    model = PriMo.load(arguments.model) if arguments.model else None
-    if arguments.robot and not arguments.sim:
-        raise InvalidInput("--robot goes with --sim. A running executor has its own robot.")
+    refuse_without_sim(arguments)
     request = Request(
         arguments.alpha or (),
-        target,
-        offset=arguments.offset,
+        parse_outcomes(arguments.outcome or ()),
+        arguments.movement or "",
+        arguments.offset,
+        parse_outcomes(arguments.context or ()),
+        [_via_point(*words) for words in arguments.via or ()],
         nearest=arguments.nearest,
         allow_slowing=arguments.allow_slowing,
+        dose=arguments.dose,
+        fresh=arguments.fresh,
     )
-    if not arguments.sim:
-        rollout = _ask_executor(arguments, model, request)
-    elif model is None:
-        raise InvalidInput("--sim needs --model FILE.")
-    else:
-        rollout = _simulate(arguments, model, request)
-    data = rollout.checked().reply()
+    model = PriMo.load(arguments.model) if arguments.model else None
+    rollout = (_simulate if arguments.sim else _ask_executor)(arguments, model, request).checked()
+    data = rollout.reply()
+    del data["status"], data["reason"]  # the exit status and the message say it
+    return Output(data, _story(rollout, arguments.dry_run))
+
+
+def _via_point(link: str, *numbers: str) -> LinkTarget:
+    try:
+        phase, *position = map(float, numbers)
+    except ValueError as error:
+        raise InvalidInput(
+            f"--via takes a link and four numbers, not {' '.join(numbers)}."
+        ) from error
+    return LinkTarget(link, phase, position)
+
+
+def _story(rollout: Rollout, dry_run: bool) -> str:
+    earlier = f", from {rollout.rollouts_used} earlier rollouts" if rollout.rollouts_used else ""
     lines = [
-        data["message"],
-        f"α = {np.round(data['alpha'], 3).tolist()}: {data['duration']:.1f} s, of which "
-        f"{data['approach_duration']:.1f} s approach; slowed by {data['movement_slowing']:.2f}.",
-        *(
-            f"Expected {name}: {expected['mean']:.1f} ± {expected['std']:.1f}"
-            for name, expected in data["predicted"].items()
-        ),
-        *(f"Measured {name}: {value:g}" for name, value in data["outcomes"].items()),
+        rollout.message,
+        f"α = {np.round(rollout.alpha, 3).tolist()}: {rollout.duration:.1f} s, of which "
+        f"{rollout.approach_duration:.1f} s approach; slowed by {rollout.slowing:.2f}.",
     ]
-    if not arguments.dry_run:
-        lines.append(f"Largest tracking error: {data['tracking_error']:.4f} rad.")
-    return Output(data, "\n".join(lines))
+    if rollout.context:
+        known = (f"{name} = {value:.4g}" for name, value in rollout.context.items())
+        lines.append(f"Context: {', '.join(known)}")
+    for name, (mean, std) in rollout.predicted.items():
+        lines.append(f"Expected {name}: {with_error(float(mean), float(std))}{earlier}")
+    lines += [f"Measured {name}: {value:g}" for name, value in rollout.outcomes.items()]
+    if not dry_run:
+        lines.append(f"Largest tracking error: {rollout.tracking_error:.4f} rad.")
+    return "\n".join(lines)
 
 
 def _ask_executor(arguments: argparse.Namespace, model: PriMo | None, request: Request) -> Rollout:
     with needs_ros("Without --sim, `primos execute`"):
+        from primos_ros.nodes.backend import measure_here
         from primos_ros.nodes.client import Client
 
+    task = TaskFile(arguments.task) if arguments.task else None
     with Client(arguments.namespace) as client:
         described = client.call("executor/describe", timeout=10)
         client.model_id = model.id if model else described.model_id
         if arguments.mean:
-            request = replace(request, alpha=np.zeros(len(described.alpha_lower)))
-        return client.perform(request, dry_run=arguments.dry_run)
+            request = replace(request, alpha=list(described.typical_alpha))
+        if task is None:
+            return client.perform(request, dry_run=arguments.dry_run)
+        request = replace(request, context={**task.reset(arguments.seed), **request.context})
+        return measure_here(client, task, client.perform(request, dry_run=arguments.dry_run))
 
 
-def _simulate(arguments: argparse.Namespace, model: PriMo, request: Request) -> Rollout:
-    from primos_ros.learning.backend_sim import SimBackend
-
-    backend = SimBackend(model, arguments.robot, task=Pouring())
+def _simulate(arguments: argparse.Namespace, model: PriMo | None, request: Request) -> Rollout:
+    if model is None and request.movement:
+        model = SavedMovements(data_dir_of(arguments)).load(request.movement).model
+    if model is None:
+        raise InvalidInput("--sim needs --model FILE.")
+    backend, seed = sim_backend(arguments, model), arguments.seed or 0
+    context = backend.task.reset(seed) if arguments.dry_run else backend.reset(seed)
+    request = replace(request, context={**context, **request.context})
     if arguments.mean:
-        request = replace(request, alpha=np.zeros(model.n_components))
+        request = replace(request, alpha=model.typical_alpha(request.context))
     return backend.plan(request)[0] if arguments.dry_run else backend.execute(request)

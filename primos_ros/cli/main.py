@@ -9,8 +9,10 @@ import io
 import json
 import os
 import re
+import signal
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 from primos_ros.errors import PrimosError
 
@@ -54,6 +56,20 @@ def _parser(chosen: str | None) -> argparse.ArgumentParser:
     return parser
 
 
+@contextmanager
+def _ending_as_on_ctrl_c() -> Iterator[None]:
+    """A closed terminal or a `kill` must brake the arm too. `nohup` still keeps a command alive."""
+    endings = [signal.SIGTERM, *([signal.SIGHUP] if os.name == "posix" else [])]
+    taken = [number for number in endings if signal.getsignal(number) == signal.SIG_DFL]
+    for number in taken:
+        signal.signal(number, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        for number in taken:
+            signal.signal(number, signal.SIG_DFL)
+
+
 def main(argv: Sequence[str] | None = None) -> int:
     """Run one subcommand and return the exit status."""
     argv = sys.argv[1:] if argv is None else argv
@@ -62,7 +78,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         arguments = _parser(chosen).parse_args(argv)
-        output = arguments.run(arguments)
+        with _ending_as_on_ctrl_c():
+            output = arguments.run(arguments)
         print(
             json.dumps(output.data, allow_nan=False) if arguments.json else output.text, flush=True
         )

@@ -1,21 +1,14 @@
-"""From a request to the α that it asks for."""
+"""From a request to the movement that it asks for."""
 
-from typing import NamedTuple
+from dataclasses import replace
 
 import numpy as np
 
-from primos_ros.arrays import Array
 from primos_ros.errors import InvalidInput, ModelMismatch
+from primos_ros.experience import Choice, Experience, SavedMovements
 from primos_ros.model import PriMo
+from primos_ros.model.arguments import checked_offset
 from primos_ros.tasks import Request
-
-
-class Choice(NamedTuple):
-    """The α that a request asks for, directly or through a target."""
-
-    alpha: Array
-    beyond_demonstrations: bool = False
-    message: str = ""
 
 
 def require_id(model: PriMo, model_id: str) -> None:
@@ -27,12 +20,24 @@ def require_id(model: PriMo, model_id: str) -> None:
         )
 
 
-def choose(request: Request, model: PriMo) -> Choice:
-    """Read `model_id`, and `alpha` or `target`."""
+def choose(request: Request, experience: Experience, saved: SavedMovements | None = None) -> Choice:
+    """The α of the request, its target or its saved movement, with all offsets summed."""
+    model = experience.model
     require_id(model, request.model_id)
-    if not request.target:
-        return Choice(model.check_alpha(request.alpha))
-    if np.size(request.alpha):
-        raise InvalidInput("Give either alpha or target, not both.")
-    solution = model.alpha_for(request.target)
-    return Choice(solution.alpha, solution.beyond_demonstrations, solution.message)
+    ways = {"alpha": np.size(request.alpha), "target": request.target, "movement": request.movement}
+    if len(given := [name for name, value in ways.items() if value]) > 1:
+        raise InvalidInput(f"Give either {given[0]} or {given[1]}, not both.")
+    if request.target:
+        choice = experience.choose(request.target, request.context, fresh=request.fresh)
+    elif not request.movement:
+        choice = Choice(model.check_alpha(request.alpha), None, False, "", 0)
+    elif saved is None:
+        raise InvalidInput(f"Give a data_dir in which to find the movement {request.movement!r}.")
+    else:
+        movement = saved.load(request.movement)
+        movement.require_model(model)
+        choice = Choice(movement.alpha, movement.offset, False, "", 0)
+    if request.offset is None:
+        return choice
+    offset = checked_offset(request.offset, model.mean_weights.shape).ravel()
+    return replace(choice, offset=offset if choice.offset is None else offset + choice.offset)

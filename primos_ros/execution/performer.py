@@ -2,127 +2,140 @@
 
 import os
 from collections.abc import Coroutine
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any, TypeVar
 
 import numpy as np
 
-from primos_ros.demos.rollout_log import RolloutLog
-from primos_ros.errors import StorageError, code_of
-from primos_ros.execution.choice import Choice, choose
+from primos_ros.errors import StorageError
+from primos_ros.execution.choice import choose
+from primos_ros.execution.records import record_of
 from primos_ros.execution.rollout import Rollout, Status
+from primos_ros.experience import Experience, SavedMovements
 from primos_ros.motion import Plan, Planner
 from primos_ros.tasks import Request, Rig, Task
+from primos_ros.tasks.rig import Track
 from primos_ros.tasks.task import split_pose
 
 Result = TypeVar("Result")
 
-LOGGED_VALUES = 10_000  # of a refused request's α or offset
-
 
 class Performer:
-    """Performs a task's requests on a rig. A refusal or a fault comes back inside the rollout."""
+    """Performs one model's movements for a task, on a rig.
 
-    def __init__(self, task: Task, rig: Rig, log: RolloutLog | None = None) -> None:
-        self.task, self.rig, self._log = task, rig, log
-        self.present_plan: Plan | None = None
+    Each call takes the planner for the scene as it is then.
+    """
+
+    def __init__(
+        self, task: Task, rig: Rig, experience: Experience, saved: SavedMovements | None = None
+    ) -> None:
+        self.task, self.rig, self.experience, self._saved = task, rig, experience, saved
 
     async def plan(self, planner: Planner, request: Request) -> tuple[Rollout, Plan]:
-        """Everything but moving. Unlike `execute`, it raises a refusal."""
+        """Everything but moving. A refusal is raised."""
         request, rollout = self._open(planner, request)
-        choice = choose(request, planner.model)
-        plan = self.task.plan(planner, request, choice.alpha, await self.rig.resting_pose())
-        _describe(rollout, planner, request, choice, plan)
+        plan = await self._plan(planner, request, rollout)
+        self._predict(request, rollout)
         rollout.say("Feasible.")
         return rollout, plan
 
     async def execute(self, planner: Planner, request: Request) -> Rollout:
-        """Perform the request, and log how it ended."""
+        """Perform the request and log it. A refusal or a fault comes back inside the rollout."""
         request, rollout = self._open(planner, request)
         try:
             await self._execute(planner, request, rollout)
         except Exception as error:
             rollout.fail(error)
-        self.record(request, rollout)
+        try:
+            self.experience.ended(record_of(request, rollout))
+        except StorageError as error:
+            rollout.message += f" It was not logged: {error}"
+        if rollout.status is Status.REFUSED:
+            rollout.id = ""  # it was needed only to close the log's line
         return rollout
 
     async def park(self, planner: Planner) -> None:
         """Right the cup and return to the model's start."""
-        self.rig.begin(planner.robot, planner.joint_names)
+        self.rig.begin(planner)
         start, others = split_pose(planner, await self.rig.resting_pose())
         await self.rig.move(planner.plan_park(start, others=others).trajectory)
 
-    def record(self, request: Request, rollout: Rollout) -> None:
-        """Log a request and how it ended. A failure to do so is added to its message."""
-        if self._log is None:
-            return
-        offset = () if request.offset is None else request.offset
-        reply = rollout.reply()
-        kept = ("id", "model_id", "message", "alpha", "outcomes", "duration", "tracking_error")
-        try:
-            self._log.add(
-                {
-                    "result": code_of(rollout.error),
-                    "alpha_asked": np.ravel(request.alpha)[:LOGGED_VALUES].tolist(),
-                    "offset": np.ravel(offset)[:LOGGED_VALUES].tolist(),
-                    "target": [list(each) for each in request.target.items()],
-                    **{key: reply[key] for key in (*kept, "approach_slowing", "movement_slowing")},
-                }
-            )
-        except StorageError as error:
-            rollout.message += f" It was not logged: {error}"
-
     def _open(self, planner: Planner, request: Request) -> tuple[Request, Rollout]:
-        context = {**self.task.context(planner.robot), **request.context}
-        bowl = planner.robot.scene.bowl
+        context = {**request.context, **self.task.context(planner.robot)}
         rollout = Rollout(model_id=planner.model.id, context=context)
-        rollout.bowl_position = [] if bowl is None else bowl.position.tolist()
+        if (bowl := planner.robot.scene.bowl) is not None:
+            rollout.bowl_position = bowl.position.tolist()
         return replace(request, context=context), rollout
+
+    async def _plan(self, planner: Planner, request: Request, rollout: Rollout) -> Plan:
+        choice = choose(request, self.experience, self._saved)
+        request = replace(request, offset=choice.offset)
+        plan = self.task.plan(planner, request, choice.alpha, await self.rig.resting_pose())
+        rollout.alpha, rollout.offset = plan.alpha, choice.offset
+        rollout.duration = float(plan.trajectory.times[-1])
+        rollout.approach_duration = float(plan.approach_duration)
+        rollout.approach_slowing = float(plan.approach_slowing)
+        rollout.slowing = float(plan.movement_slowing)
+        if request.dose:  # the task has chosen the path, and measures instead of predicting
+            return plan
+        rollout.beyond_demonstrations = choice.beyond_demonstrations
+        if rollout.slowing > 1:
+            rollout.say(f"The movement is slowed by a factor of {rollout.slowing:.2f}.")
+        if not np.array_equal(plan.alpha, choice.alpha):
+            rollout.reason = f"The nearest feasible α is {np.round(plan.alpha, 3).tolist()}."
+        rollout.say(choice.message, rollout.reason)
+        return plan
 
     async def _execute(self, planner: Planner, request: Request, rollout: Rollout) -> None:
         task, rig = self.task, self.rig
-        choice = choose(request, planner.model)
-        rig.begin(planner.robot, planner.joint_names)
-        plan = task.plan(planner, request, choice.alpha, await rig.resting_pose())
-        self.present_plan = plan
+        rig.begin(planner)
+        plan = await self._plan(planner, request, rollout)
+        rig.track.plan, rig.track.may_be_slowed = plan, request.may_be_slowed
         for sensor in task.sensors:
             await sensor.prepare(rig)
+        if self.experience.log:
+            rollout.id = new_id()
+            with suppress(StorageError):  # the reply says so once the last line fails too
+                self.experience.sent(record_of(request, rollout))
         try:
             notes = ["Done.", await task.perform(rig, planner, request, plan)]
         finally:
-            # Only now, so that none of it delays the goal.
-            _describe(rollout, planner, request, choice, plan)
             rollout.tracking_error = rig.track.tracking_error
             if rig.track.sent:
                 rollout.status = Status.INTERRUPTED
-                rollout.id = os.urandom(6).hex() if self._log else ""
+        rig.track.ended = True
+        notes.append(_take_in_track(rollout, rig.track))
         rollout.trajectory = rig.track.path(since=plan.approach_duration)
         for sensor in task.sensors:
             outcomes, note = await sensor.measure(rig, rollout.trajectory, request.context)
             rollout.outcomes |= outcomes
             notes.append(note)
+        self._predict(request, rollout)  # only now, so that it delays neither the goal nor a stop
         rollout.status = Status.DONE
         rollout.say(*notes)
 
+    def _predict(self, request: Request, rollout: Rollout) -> None:
+        if not (request.dose or request.via_points):
+            rollout.predicted, rollout.rollouts_used = self.experience.predict(
+                rollout.alpha, rollout.offset, request.context, fresh=request.fresh
+            )
 
-def _describe(
-    rollout: Rollout, planner: Planner, request: Request, choice: Choice, plan: Plan
-) -> None:
-    rollout.alpha, rollout.duration = plan.alpha, float(plan.trajectory.times[-1])
-    rollout.approach_duration = float(plan.approach_duration)
-    rollout.approach_slowing = float(plan.approach_slowing)
-    rollout.slowing = float(plan.movement_slowing)
-    rollout.beyond_demonstrations = choice.beyond_demonstrations
-    if request.offset is None:
-        rollout.predicted = planner.model.predict_outcomes(plan.alpha)
-    else:
-        rollout.offset = np.array(request.offset, dtype=float).ravel()
-    if rollout.slowing > 1:
-        rollout.say(f"The movement is slowed by a factor of {rollout.slowing:.2f}.")
-    if not np.array_equal(plan.alpha, choice.alpha):
-        rollout.reason = f"The nearest feasible α is {np.round(plan.alpha, 3).tolist()}."
-        rollout.say(rollout.reason)
-    rollout.say(choice.message)
+
+def _take_in_track(rollout: Rollout, track: Track) -> str:
+    """Put the true duration and slowing into the rollout. Returns a sentence on the controller."""
+    if len(track.paths) > 1:
+        rollout.duration = float(sum(path.times[-1] for path in track.paths))
+    rollout.duration += (rollout.duration - rollout.approach_duration) * (track.slowing - 1)
+    rollout.slowing *= track.slowing
+    if track.slowing == 1:
+        return ""
+    return f"The controller's speed scaling made it take {track.slowing:.2f} times as long."
+
+
+def new_id() -> str:
+    """A rollout's name in the log."""
+    return os.urandom(6).hex()
 
 
 def completed(coroutine: Coroutine[Any, Any, Result]) -> Result:

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from primos_ros.arrays import Array
 from primos_ros.execution import Rollout as Rollout
 from primos_ros.execution import Status as Status
+from primos_ros.experience import Memory
 from primos_ros.tasks import Request, Task
 
 if TYPE_CHECKING:
@@ -18,11 +19,11 @@ if TYPE_CHECKING:
 
 
 def as_asked(rollout: Rollout, request: Request) -> Rollout:
-    """The rollout with the request's offset and, if it was refused, with the request's α."""
+    """The rollout, with the request's α and offset if it was refused."""
     if rollout.status is Status.REFUSED:
         rollout.alpha = np.array(request.alpha, dtype=float)
-    if request.offset is not None:
-        rollout.offset = np.array(request.offset, dtype=float).ravel()
+        if request.offset is not None:
+            rollout.offset = np.array(request.offset, dtype=float).ravel()
     return rollout
 
 
@@ -47,8 +48,8 @@ class RolloutBackend(Protocol):
         """What is measured, and what counts as a goal."""
 
     @property
-    def context(self) -> dict[str, float]:
-        """What the last `reset` made known."""
+    def setup(self) -> str:
+        """Names all that decides a movement's outcome. Rollouts count only within one."""
 
     @property
     def alpha_bounds(self) -> tuple[Array, Array]:
@@ -58,8 +59,8 @@ class RolloutBackend(Protocol):
     def bowl_position(self) -> Array:
         """(2,) x and y in m."""
 
-    def reset(self, seed: int | None = None) -> None:
-        """Park the arm and reset the task. In simulation, `seed` decides what is drawn."""
+    def reset(self, seed: int | None = None) -> dict[str, float]:
+        """Park the arm, reset the task and return the context. `seed` decides what is drawn."""
 
     def run(self, alpha: ArrayLike, offset: ArrayLike | None = None) -> Rollout:
         """Plan, move and measure, after a `reset` if the arm has moved since the last one.
@@ -67,6 +68,17 @@ class RolloutBackend(Protocol):
         Raises:
             InvalidInput: α has the wrong length or is not finite.
         """
+
+    def recall(self) -> list[Memory]:
+        """The rollouts that were kept in this set-up, with their reports applied."""
+
+    def forget(self) -> None:
+        """Start afresh in this set-up. The log keeps the rollouts, but they no longer count."""
+
+    def save(
+        self, name: str, alpha: ArrayLike, offset: ArrayLike | None = None, overwrite: bool = False
+    ) -> None:
+        """Keep a movement under a name, for a later request's `movement`."""
 
     def close(self) -> None:
         """Release what the backend holds."""

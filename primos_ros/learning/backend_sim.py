@@ -12,14 +12,25 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from primos_ros.arrays import Array
+from primos_ros.demos.store.data_dir import Store
 from primos_ros.errors import InvalidInput, UnsafeMotion
 from primos_ros.execution import Performer, Rollout, Status, completed
+from primos_ros.execution.performer import new_id
+from primos_ros.execution.records import record_of
+from primos_ros.execution.setups import setup_of
+from primos_ros.experience import Experience, Memory, RolloutLog, SavedMovements
 from primos_ros.learning.backend import as_asked
 from primos_ros.model import PriMo
 from primos_ros.motion import Plan, Robot
 from primos_ros.motion.robot.matching import robot_with
 from primos_ros.pouring import Pouring
-from primos_ros.sim.props import cup_and_bowl, with_bowl_moved
+from primos_ros.sim.props import (
+    PEARL_COUNT,
+    PEARL_FRICTION,
+    PEARL_GRAMS,
+    cup_and_bowl,
+    with_bowl_moved,
+)
 from primos_ros.sim.rig import SimRig
 from primos_ros.tasks import Request, Task, TaskFile
 
@@ -30,12 +41,13 @@ if TYPE_CHECKING:
 class SimBackend:
     """Performs each movement as the executor would, in a World, from the model's start.
 
-    A copy, or a pickled one, has a world of its own and starts afresh.
+    A copy, or a pickled one, has a world of its own, starts afresh and keeps nothing.
 
     Args:
         model: Or the path of its file.
         robot: Or what `Robot.load` takes. By default the built-in one with the model's joints.
         task: Or the path of a task file. By default pouring.
+        data_dir: Where rollouts are kept and saved movements lie. By default nothing is kept.
         seed: Starts the series of packings.
         bowl_offset: How far the bowl has moved since teaching, in m. The planner knows.
         nearest: Whether `run` replaces an infeasible α by a feasible one nearby, or refuses it.
@@ -54,6 +66,7 @@ class SimBackend:
         robot: Robot | str | os.PathLike[str] | None = None,
         *,
         task: Task | str | os.PathLike[str] | None = None,
+        data_dir: str | os.PathLike[str] | None = None,
         seed: int = 0,
         bowl_offset: ArrayLike = (0, 0),
         nearest: bool = True,
@@ -66,11 +79,20 @@ class SimBackend:
         if task is None:
             cup_and_bowl(robot)
         scene = with_bowl_moved(robot, bowl_offset).scene
+        self._robot, self._configured_bowl = robot, scene.bowl
         self.planner = self.task.planner(robot, self.model).with_scene(scene)
         self.alpha_bounds = self.planner.alpha_bounds
         self.context: dict[str, float] = {}
-        self._simulation, self._nearest = {"seed": seed, **simulation}, nearest
-        self._ready = False
+        self._simulation = {"seed": seed, "bowl_offset": bowl_offset, **simulation}
+        self._nearest, self._ready = nearest, False
+        log = RolloutLog(Store(data_dir).log_dir / "rollouts.jsonl") if data_dir else None
+        self._experience = Experience(self.model, self._setup(), log)
+        self._saved = SavedMovements(data_dir) if data_dir else None
+
+    @property
+    def setup(self) -> str:
+        """Names all that decides a movement's outcome. Rollouts count only within one."""
+        return self._experience.setup
 
     @property
     def bowl_position(self) -> Array:
@@ -83,44 +105,30 @@ class SimBackend:
         """The simulation, to which a viewer or a film can be attached."""
         return self._rig.world
 
-    @cached_property
-    def _rig(self) -> SimRig:
-        robot, planner = self.planner.robot, self.planner
-        room, start = planner.limits.margin, self.model.movement(np.zeros(self.model.n_components))
-        parked = (
-            start.at([0.0])
-            .positions[0]
-            .clip(planner.limits.lower + room, planner.limits.upper - room)
-        )
-        return SimRig(
-            robot, robot.pose(dict(zip(planner.joint_names, parked, strict=True))), self._world
-        )
+    def reset(self, seed: int | None = None, **scene: Any) -> dict[str, float]:
+        """Put the arm where the typical movement starts, reset the task and return the context.
 
-    def _world(self) -> "World":
-        from primos_ros.sim.world import World  # MuJoCo, which a dry run does without
-
-        return World(self.planner.robot, **self._simulation)
-
-    def __getstate__(self) -> dict[str, Any]:
-        state = {key: value for key, value in vars(self).items() if key != "_rig"}
-        return state | {"_ready": False, "task": copy.deepcopy(self.task)}
-
-    def reset(self, seed: int | None = None) -> None:
-        """Put the arm where the mean movement starts, and reset the task with this seed."""
-        self._rig.reset(seed)
-        self.context = self.task.reset(seed)
-        self._ready = True
+        Args:
+            scene: `bowl_offset`, `fill` or `pearl_friction`, which then hold for later resets too.
+        """
+        scene = {name: value for name, value in scene.items() if value is not None}
+        self._rig.reset(seed, **scene)
+        if scene:
+            self._simulation = self._simulation | scene
+            self.planner = self.planner.with_scene(self.world.robot.scene)
+            self._experience.setup = self._setup()
+        self.context, self._ready = self.task.reset(seed), True
+        return self.context | self.task.context(self.planner.robot)
 
     def plan(self, request: Request) -> tuple[Rollout, Plan]:
         """Check a request without moving. Raises what `execute` would put into the rollout."""
-        return completed(Performer(self.task, self._rig).plan(self.planner, request))
+        return completed(self._performer().plan(self.planner, self._in_context(request)))
 
     def execute(self, request: Request) -> Rollout:
         """Perform any request, after a `reset` if the arm has moved since the last one."""
         if not self._ready:
             self.reset()
-        request = replace(request, context={**self.context, **request.context})
-        rollout = completed(Performer(self.task, self._rig).execute(self.planner, request))
+        rollout = completed(self._performer().execute(self.planner, self._in_context(request)))
         self._ready = rollout.status is Status.REFUSED
         return rollout
 
@@ -130,11 +138,67 @@ class SimBackend:
         Raises:
             InvalidInput: α or the offset has the wrong length or is not finite.
         """
-        request = Request(self.model.check_alpha(alpha), offset=offset, nearest=self._nearest)
+        alpha = self.model.check_alpha(alpha)
+        request = Request(alpha, offset=offset, nearest=self._nearest, fresh=True)
         return as_asked(self.execute(request).checked(UnsafeMotion), request)
+
+    def adopt(self, rollout: Rollout) -> Rollout:
+        """Keep a rollout that a copy of this backend has run, and give it an id."""
+        if self._experience.log:
+            rollout.id = "" if rollout.status is Status.REFUSED else new_id()
+            self._experience.ended(record_of(Request(rollout.alpha), rollout))
+        return rollout
+
+    def recall(self) -> list[Memory]:
+        """The rollouts that were kept in this set-up."""
+        return self._experience.recall()
+
+    def forget(self) -> None:
+        """Start afresh in this set-up."""
+        self._experience.forget()
+
+    def save(
+        self, name: str, alpha: ArrayLike, offset: ArrayLike | None = None, overwrite: bool = False
+    ) -> None:
+        """Keep a movement under a name. Raises InvalidInput without a `data_dir`."""
+        if self._saved is None:
+            raise InvalidInput("Give the backend a data_dir in which to save movements.")
+        self._saved.save(name, self.model, alpha, offset, overwrite=overwrite)
 
     def close(self) -> None:
         """Nothing is held open."""
+
+    def __getstate__(self) -> dict[str, Any]:
+        state = {key: value for key, value in vars(self).items() if key != "_rig"}
+        own = {"task": copy.deepcopy(self.task), "_experience": Experience(self.model, self.setup)}
+        return state | own | {"_ready": False}
+
+    @cached_property
+    def _rig(self) -> SimRig:
+        planner = self.planner
+        room, start = planner.limits.margin, self.model.movement(self.model.typical_alpha())
+        parked = start.at([0.0]).positions[0]
+        parked = parked.clip(planner.limits.lower + room, planner.limits.upper - room)
+        rest = self._robot.pose(dict(zip(planner.joint_names, parked, strict=True)))
+        return SimRig(self._robot, rest, self._world)
+
+    def _world(self) -> "World":
+        from primos_ros.sim.world import World  # MuJoCo, which a dry run does without
+
+        return World(self._robot, **self._simulation)
+
+    def _performer(self) -> Performer:
+        return Performer(self.task, self._rig, self._experience, self._saved)
+
+    def _in_context(self, request: Request) -> Request:
+        return replace(request, context={**self.context, **request.context})
+
+    def _setup(self) -> str:
+        pearls = {
+            "friction": self._simulation.get("pearl_friction", PEARL_FRICTION),
+            "fill": self._simulation.get("fill") or PEARL_COUNT * PEARL_GRAMS,
+        }
+        return setup_of("simulation", self.task, self.planner, self._configured_bowl, **pearls)
 
 
 def run_parallel(

@@ -3,23 +3,34 @@
 park ─► hold ─► refill ─► confirm ─► tare ─► approach ─► pour ─► settle ─► weigh
 """
 
+import json
 import os
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from primos_ros.arrays import Array
-from primos_ros.errors import Canceled, ModelMismatch, NotReady, Stopped, UnsafeMotion
+from primos_ros.errors import (
+    Canceled,
+    InvalidInput,
+    ModelMismatch,
+    MotionFailed,
+    NotReady,
+    Stopped,
+    UnsafeMotion,
+)
 from primos_ros.execution import Rollout, Status
+from primos_ros.experience import Memory
 from primos_ros.learning.backend import as_asked
 from primos_ros.model import PriMo
 from primos_ros.nodes.client import Client
-from primos_ros.nodes.common.messages import outcome_messages
+from primos_ros.nodes.common.messages import floats, outcome_messages
 from primos_ros.nodes.common.operator import Operator, TerminalOperator
 from primos_ros.pouring import Pouring
-from primos_ros.tasks import Request, Task
+from primos_ros.tasks import Request, Task, TaskFile
 
 ANSWER_SECONDS = 10.0
 
@@ -32,6 +43,7 @@ class RosBackend:
         client: Stays open when the backend is closed.
         operator: Refills the cup and ends each hold. By default that is the person at the
             terminal, unless the executor is on simulated time: then `simulator/reset` refills.
+        task: Or the path of a task file, which is run in this process. By default pouring.
         outcomes: Those to ask the operator for, if the executor has not measured them.
         nearest: Whether an infeasible α is replaced by a feasible one nearby, or else refused.
 
@@ -51,12 +63,12 @@ class RosBackend:
         client: Client,
         *,
         operator: Operator | None = None,
-        task: Task | None = None,
+        task: Task | str | os.PathLike[str] | None = None,
         outcomes: Sequence[str] | None = None,
         nearest: bool = True,
     ) -> None:
         self.model = model if isinstance(model, PriMo) else PriMo.load(model)
-        self.task = task or Pouring()
+        self.task = task if isinstance(task, Task) else TaskFile(task) if task else Pouring()
         self.context: dict[str, float] = {}
         self._client, self._nearest = client, nearest
         self._needed = self.task.outcomes if outcomes is None else outcomes
@@ -69,19 +81,25 @@ class RosBackend:
                 f"this one ({self.model.id}). Call executor/load_model, or use that model's file."
             )
         self.alpha_bounds = np.array(described.alpha_lower), np.array(described.alpha_upper)
-        self.bowl_position: Array = np.array(described.bowl_position[:2] or (0.0, 0.0))
+        self._take_in(described)
         self.simulated = _on_simulated_time(client)
         self.operator = operator or (None if self.simulated else TerminalOperator(self.task))
         self._full = self._holding = False
 
-    def reset(self, seed: int | None = None) -> None:
-        """Park, hold for the refill, and resume once that is confirmed.
+    def reset(self, seed: int | None = None, **scene: Any) -> dict[str, float]:
+        """Park, hold while the task is reset, resume once that is confirmed; return the context.
+
+        Args:
+            scene: For a simulator: `bowl_offset`, `fill` or `pearl_friction`.
 
         Raises:
             Canceled: The operator ended the session; the executor stays stopped.
             Stopped: Someone else stopped the executor, and there is no operator to resume it.
             PrimosError: The arm cannot park.
         """
+        scene = {name: value for name, value in scene.items() if value is not None}
+        if scene and self.operator is not None:
+            raise InvalidInput(f"Only a simulator can set {', '.join(scene)}.")
         self._full = False
         if not self._holding:
             self._clear_stop()
@@ -89,13 +107,16 @@ class RosBackend:
         self._client.call("executor/stop")
         self._holding = True
         if self.operator is None:
-            self._client.call("simulator/reset", seed=-1 if seed is None else int(seed))
+            fields = {key: floats(v) if np.ndim(v) else float(v) for key, v in scene.items()}
+            self._client.call("simulator/reset", seed=-1 if seed is None else int(seed), **fields)
         else:
             _confirm(self.operator, self.task.reset_instruction)
         self.context = self.task.reset(seed)
         self._holding = False
         self._client.call("executor/resume")
         self._full = True
+        self._take_in(self._client.call("executor/describe", timeout=ANSWER_SECONDS))
+        return self.context | self._scene_context
 
     def run(self, alpha: ArrayLike, offset: ArrayLike | None = None) -> Rollout:
         """Tare, move and weigh, after a `reset` if the cup has been used.
@@ -104,7 +125,9 @@ class RosBackend:
             InvalidInput: α or the offset has the wrong length or is not finite.
             PrimosError: The executor is stopped, busy or not ready, and nothing has moved.
         """
-        request = Request(self.model.check_alpha(alpha), offset=offset, nearest=self._nearest)
+        request = Request(
+            self.model.check_alpha(alpha), offset=offset, nearest=self._nearest, fresh=True
+        )
         if not self._full:
             self.reset()
         self._client.model_id, self._full = self.model.id, False
@@ -112,15 +135,48 @@ class RosBackend:
         if rollout.status is Status.REFUSED:
             self._full = True
             return rollout.checked(UnsafeMotion)
+        if isinstance(rollout.error, MotionFailed):
+            # A person looks at a real arm before it moves again; a simulated one is put back.
+            self._client.call("executor/stop", check=False)
+            self._holding = self.operator is None
         if rollout.status is Status.DONE:
+            if isinstance(self.task, TaskFile):
+                measure_here(self._client, self.task, rollout)
             rollout.outcomes = self._completed(rollout.id, rollout.outcomes)
             measured = set(self._needed) <= set(rollout.outcomes)
             if not (measured and np.array_equal(rollout.alpha, request.alpha)):
                 rollout.reason = rollout.message
         return rollout
 
+    def recall(self) -> list[Memory]:
+        """The rollouts that the executor has kept in its set-up, with their reports applied."""
+        rollouts = self._client.call("executor/recall").rollouts
+        return [Memory.from_dict(each) for each in json.loads(rollouts)]
+
+    def forget(self) -> None:
+        """Start afresh in the executor's set-up."""
+        self._client.call("executor/recall", forget=True)
+
+    def save(
+        self, name: str, alpha: ArrayLike, offset: ArrayLike | None = None, overwrite: bool = False
+    ) -> None:
+        """Have the executor keep a movement under a name."""
+        self._client.call(
+            "executor/save_movement",
+            name=name,
+            alpha=floats(alpha),
+            offset=floats(() if offset is None else offset),
+            model_id=self.model.id,
+            overwrite=overwrite,
+        )
+
     def close(self) -> None:
         """Nothing moves, and a stopped executor stays stopped."""
+
+    def _take_in(self, described: Any) -> None:
+        self.setup: str = described.setup
+        self.bowl_position: Array = np.array(described.bowl_position[:2] or (0.0, 0.0))
+        self._scene_context = outcomes_by_name(described.context)
 
     def _clear_stop(self) -> None:
         if not self._client.call("executor/describe", timeout=ANSWER_SECONDS).stopped:
@@ -145,6 +201,19 @@ class RosBackend:
             messages = outcome_messages(given)
             self._client.call("executor/report", rollout_id=rollout_id, outcomes=messages)
         return outcomes | given
+
+
+def measure_here(client: Client, task: TaskFile, rollout: Rollout) -> Rollout:
+    """Add what a task file measures of the executor's movement, in the executor's log too."""
+    if rollout.status is Status.DONE and rollout.trajectory is not None:
+        outcomes, note = task.measured(rollout.trajectory, rollout.context)
+        if outcomes:
+            client.call(
+                "executor/report", rollout_id=rollout.id, outcomes=outcome_messages(outcomes)
+            )
+        rollout.outcomes |= outcomes
+        rollout.message = f"{rollout.message} {note}".strip()
+    return rollout
 
 
 def _confirm(operator: Operator, instruction: str) -> None:

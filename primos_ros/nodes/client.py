@@ -40,9 +40,14 @@ SERVICES = {
     "executor/resume": "Command",
     "executor/park": "Command",
     "executor/report": "Report",
+    "executor/set_scene": "SetScene",
+    "executor/recall": "Recall",
+    "executor/save_movement": "SaveMovement",
     "executor/teach": "Teach",
     "simulator/reset": "Reset",
 }
+MOVING = ("executor/execute", "executor/park")
+BRAKE_SECONDS = 10.0
 
 
 class Client:
@@ -119,12 +124,18 @@ class Client:
     ) -> Any:
         """Call one of SERVICES, such as `call("fitter/fit", dataset="pours")`.
 
+        If a call that moves the arm is interrupted or times out, the executor is stopped.
+
         Raises:
             NotReady: The node is absent or does not answer in time.
             PrimosError: With `check`, the kind that the response's status stands for.
         """
         call = self._call(service, timeout, fields)
-        self.wait(call.over, math.inf)
+        try:
+            self.wait(call.over, math.inf)
+        finally:
+            if service in MOVING and call.future is not None and call.response is None:
+                self._brake()  # a service cannot be canceled
         if call.future is None:
             raise self._absent(service)
         if call.response is None:
@@ -195,9 +206,8 @@ class Client:
             result = answer(answer(acceptance).get_result_async()).result
         except BaseException:
             on_progress = None
-            if self.wait(acceptance.done, 1.0):
-                acceptance.result().cancel_goal_async()
-                self.wait(acceptance.result().get_result_async().done, 5.0)
+            if not (self.wait(acceptance.done, 1.0) and self._cancel(acceptance.result())):
+                self._brake()
             raise
         if check:
             raise_for(result.status)
@@ -206,6 +216,16 @@ class Client:
     def perform(self, request: Request, *, dry_run: bool = False) -> Rollout:
         """As `execute` or `plan`, in the core's types. A refusal is inside the rollout."""
         return rollout_of((self.plan if dry_run else self.execute)(**vars(request), check=False))
+
+    def _cancel(self, goal: Any) -> bool:
+        goal.cancel_goal_async()
+        return self.wait(goal.get_result_async().done, 5.0)
+
+    def _brake(self) -> None:
+        """Stop the executor, because nobody waits for its movement any longer."""
+        client = self._client("executor/stop")
+        call = ServiceCall(client, client.srv_type.Request(), 2.0, BRAKE_SECONDS)
+        self.wait(call.over, math.inf)
 
     def _request(self, alpha: ArrayLike, **options: Any) -> dict[str, Any]:
         self.model_id = (

@@ -8,6 +8,7 @@ from trajectory_msgs.msg import JointTrajectory
 from primos_ros.demos import Demonstration
 from primos_ros.errors import AlreadyExists, InvalidInput, NotFound
 from primos_ros.execution.choice import choose, require_id
+from primos_ros.experience import Experience
 from primos_ros.model import PriMo
 from primos_ros.model.summary import summary_text
 from primos_ros.nodes.common.base import PrimosNode, run_node
@@ -79,7 +80,9 @@ class Fitter(PrimosNode):
         model = self._model(request.model)
         target, context = outcomes_by_name(request.target), outcomes_by_name(request.context)
         asked = Request(request.alpha, target, context=context, model_id=request.model_id)
-        alpha, response.beyond_demonstrations, response.status.message = choose(asked, model)
+        choice = choose(asked, Experience(model, ""))
+        alpha, response.status.message = choice.alpha, choice.message
+        response.beyond_demonstrations = choice.beyond_demonstrations
         response.trajectory = trajectory_message(model.decode(alpha, n_samples=request.n_samples))
         response.model_id, response.alpha = model.id, floats(alpha)
         response.predicted = prediction_messages(model.predict_outcomes(alpha, context))

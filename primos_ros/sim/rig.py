@@ -2,14 +2,14 @@
 
 from collections.abc import Callable
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from primos_ros.arrays import Array
 from primos_ros.demos import Trajectory
-from primos_ros.motion import Robot
-from primos_ros.tasks.rig import MAX_WAIT, Track
+from primos_ros.motion import Planner, Robot
+from primos_ros.tasks.rig import MAX_WAIT, Track, differentiated
 
 if TYPE_CHECKING:
     from primos_ros.sim.world import World
@@ -34,12 +34,12 @@ class SimRig:
         """The simulation, to which a viewer or a film can be attached."""
         return self._make_world()
 
-    def reset(self, seed: int | None = None) -> None:
-        """Put the arms at rest and the scene as it was at first."""
-        self.world.reset(seed, self._rest)
+    def reset(self, seed: int | None = None, **scene: Any) -> None:
+        """Put the arms at rest and refill. `scene` is for `World.reset`."""
+        self.world.reset(seed, self._rest, **scene)
         self._pose, self._signals = self._rest, {}
 
-    def begin(self, robot: Robot, joint_names: tuple[str, ...]) -> None:
+    def begin(self, planner: Planner) -> None:
         self.track = Track()
 
     def now(self) -> float:
@@ -68,7 +68,8 @@ class SimRig:
         finally:
             world.observers.remove(note)
         times = world.timestep * np.arange(len(states), dtype=float)
-        track.add(times, np.array(states)[:, columns], trajectory.joint_names)
+        path = differentiated(times, np.array(states)[:, columns], trajectory.joint_names)
+        track.paths.append(path)
         self._pose = self._pose.copy()
         self._pose[columns] = trajectory.positions[-1]
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from primos_ros.arrays import Array
 from primos_ros.demos import Trajectory
-from primos_ros.motion import Robot
+from primos_ros.motion import Plan, Planner
 
 MAX_WAIT = 60.0  # s
 
@@ -24,27 +24,34 @@ class Signal(Protocol):
         """The readings since the last call, oldest first: each one's time and value."""
 
 
+def differentiated(times: Array, positions: Array, joint_names: tuple[str, ...]) -> Trajectory:
+    """A measured movement, from its (T,) increasing times and (T, d) positions."""
+    velocities = np.gradient(positions, times, axis=0)
+    accelerations = np.gradient(velocities, times, axis=0)
+    return Trajectory(times, positions, velocities, accelerations, joint_names)
+
+
 @dataclass(eq=False)
 class Track:
     """What the arm has done for the present request. It is filled in after a failure too.
 
     Attributes:
+        plan: What is being performed; None while parking.
+        may_be_slowed: If not, a controller that scales its speed ends the request at once.
         sent: Whether a controller took a movement on.
+        ended: Whether the last move is over, so that only measuring is left.
         tracking_error: The largest difference of measured and commanded position, in rad.
         slowing: By how much the controller itself stretched the time, as a speed slider does.
         paths: Each move as it was measured, on the time axis of its waypoints.
     """
 
+    plan: Plan | None = None
+    may_be_slowed: bool = True
     sent: bool = False
+    ended: bool = False
     tracking_error: float = 0.0
     slowing: float = 1.0
     paths: list[Trajectory] = field(default_factory=list)
-
-    def add(self, times: Array, positions: Array, joint_names: tuple[str, ...]) -> None:
-        """Note one move from its (T,) increasing times and (T, d) measured positions."""
-        velocities = np.gradient(positions, times, axis=0)
-        accelerations = np.gradient(velocities, times, axis=0)
-        self.paths.append(Trajectory(times, positions, velocities, accelerations, joint_names))
 
     def path(self, since: float) -> Trajectory:
         """All moves in a row, without the first `since` seconds, starting at time 0."""
@@ -66,8 +73,8 @@ class Rig(Protocol):
 
     track: Track
 
-    def begin(self, robot: Robot, joint_names: tuple[str, ...]) -> None:
-        """Start a new track, for these joints in this scene. Raises unless they may move."""
+    def begin(self, planner: Planner) -> None:
+        """Start a new track, for this planner's joints and scene. Raises unless they may move."""
 
     def now(self) -> float:
         """The robot's time in seconds, simulated or not."""

@@ -1,8 +1,10 @@
 """A task from a user's own Python file."""
 
+import ast
 import hashlib
 import os
 import runpy
+import secrets
 import sys
 import traceback
 from collections.abc import Iterator, Mapping
@@ -32,13 +34,13 @@ class TaskFile(Task, Sensor):
         self.path = Path(path).absolute()
         if not self.path.is_file():
             raise InvalidInput(f"There is no task file {path}.")
-        # An edited file may measure something else, so it starts without evidence.
-        digest = hashlib.sha256(self.path.read_bytes()).hexdigest()
-        self.name = f"{self.path.stem} {digest[:8]}"
         if str(self.path.parent) not in sys.path:
             sys.path.append(str(self.path.parent))  # for the modules beside it
         with self._running():
             self._functions = runpy.run_path(str(self.path))
+        # An edited file may measure something else, so it starts without evidence.
+        code = ast.dump(ast.parse(self.path.read_bytes()))
+        self.name = hashlib.sha256(code.encode()).hexdigest()[:8]
         if not callable(self._functions.get("measure")):
             raise InvalidInput(f"{path} needs a function measure(trajectory, context).")
 
@@ -48,6 +50,7 @@ class TaskFile(Task, Sensor):
     def reset(self, seed: int | None) -> dict[str, float]:
         if "reset" not in self._functions:
             return {}
+        seed = secrets.randbits(31) if seed is None else seed
         with self._running():
             context = self._functions["reset"](seed)
         return self._numbers("reset", {} if context is None else context)[0]

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from primos_ros import msg
+from primos_ros.demos import Trajectory
 from primos_ros.execution import Rollout, Status
 from primos_ros.model import Prediction
 from primos_ros.nodes.common.messages import (
@@ -15,7 +16,9 @@ from primos_ros.nodes.common.messages import (
 )
 from primos_ros.nodes.common.status import error_of
 from primos_ros.tasks import LinkTarget, Request
+from primos_ros.tasks.rig import differentiated
 
+MAX_SAMPLES = 1000  # of the measured movement in a reply
 _REQUEST_OPTIONS = ("model_id", "nearest", "allow_slowing", "dose", "fresh")
 _ROLLOUT_VALUES = (
     *("id", "model_id", "duration", "approach_duration", "approach_slowing", "tracking_error"),
@@ -56,6 +59,8 @@ def rollout_message(rollout: Rollout) -> msg.Rollout:
     """All of a rollout but its status and reason."""
     return msg.Rollout(
         alpha=floats(rollout.alpha),
+        offset=floats(() if rollout.offset is None else rollout.offset),
+        **_path_fields(rollout.trajectory),
         movement_slowing=rollout.slowing,
         outcomes=outcome_messages(rollout.outcomes),
         context=outcome_messages(rollout.context),
@@ -71,6 +76,7 @@ def rollout_of(reply: Any) -> Rollout:
     return Rollout(
         Status.REFUSED if not message.id else Status.INTERRUPTED if error else Status.DONE,
         np.array(message.alpha),
+        np.array(message.offset) if message.offset else None,
         outcomes=outcomes_by_name(message.outcomes),
         reason=reply.status.message if error else "",
         message=reply.status.message,
@@ -78,6 +84,22 @@ def rollout_of(reply: Any) -> Rollout:
         context=outcomes_by_name(message.context),
         predicted={each.name: Prediction(each.mean, each.std) for each in message.predicted},
         bowl_position=list(message.bowl_position),
+        trajectory=_path_of(message),
         error=error,
         **{name: getattr(message, name) for name in _ROLLOUT_VALUES},
     )
+
+
+def _path_fields(path: Trajectory | None) -> dict[str, Any]:
+    if path is None:
+        return {}
+    rows = np.unique(np.linspace(0, len(path.times) - 1, MAX_SAMPLES).round().astype(int))
+    times, positions = floats(path.times[rows]), floats(path.positions[rows])
+    return {"joint_names": list(path.joint_names), "times": times, "positions": positions}
+
+
+def _path_of(message: msg.Rollout) -> Trajectory | None:
+    if len(message.times) < 2:
+        return None
+    positions = np.reshape(message.positions, (len(message.times), -1))
+    return differentiated(np.array(message.times), positions, tuple(message.joint_names))

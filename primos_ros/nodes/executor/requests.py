@@ -1,8 +1,11 @@
 """The executor's services, action and topics for movements: messages in, rollouts out."""
 
+import json
 import time
 import traceback
 from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 from rclpy.action import ActionServer, CancelResponse
@@ -10,14 +13,19 @@ from rclpy.qos import DurabilityPolicy, QoSProfile
 from visualization_msgs.msg import MarkerArray
 
 from primos_ros.action import Run
-from primos_ros.demos.rollout_log import RolloutLog
-from primos_ros.errors import Busy, Canceled, InvalidInput, NotReady, PrimosError
+from primos_ros.errors import Busy, Canceled, InvalidInput, NotReady, PrimosError, StorageError
 from primos_ros.execution import Performer, Rollout
+from primos_ros.execution.choice import require_id
+from primos_ros.execution.records import record_of
+from primos_ros.execution.setups import setup_of
+from primos_ros.experience import Experience, RolloutLog, SavedMovements
 from primos_ros.motion import Planner
+from primos_ros.motion.robot.scene import Scene
 from primos_ros.msg import Alpha, Result, Status
 from primos_ros.nodes.common.base import RESULT_SECONDS
 from primos_ros.nodes.common.messages import (
     floats,
+    outcome_messages,
     outcomes_by_name,
     trajectory_message,
 )
@@ -26,13 +34,15 @@ from primos_ros.nodes.common.movement_messages import request_of, rollout_messag
 from primos_ros.nodes.common.status import status_of
 from primos_ros.nodes.executor.gate import Gate
 from primos_ros.nodes.executor.hardware import Hardware
+from primos_ros.nodes.executor.live_scene import LiveScene
 from primos_ros.nodes.executor.preview import preview
 from primos_ros.nodes.executor.rig import HardwareRig
 from primos_ros.nodes.executor.sensors import configured_task
-from primos_ros.srv import Describe, Execute, LoadModel, Plan, Report
+from primos_ros.srv import Describe, Execute, LoadModel, Plan, Recall, Report, SaveMovement
 from primos_ros.tasks import Request
 
 FEEDBACK_SECONDS = 0.1
+BOWL_GRACE = 1.0  # wall seconds for a bowl that was just put down to be seen at rest
 
 
 class Requests:
@@ -53,11 +63,18 @@ class Requests:
                 "joint_map", "Entries model_joint:robot_joint, where names differ."
             )
         )
-        task, topics = configured_task(node, hardware.robot)
+        place = node.parameter("place", "", "Keeps rollouts apart, such as gazebo or mock.")
+        simulated = node.get_parameter("use_sim_time").value
+        self._place = place or ("simulator" if simulated else "robot")
+        self._scene, self._saved = (
+            LiveScene(node, hardware.robot),
+            SavedMovements(self._store.data_dir),
+        )
+        self._planned: Scene | None = None  # the scene that the present movement relies on
+        self._task, topics = configured_task(node, hardware.robot)
         self._log = RolloutLog(self._store.log_dir / "rollouts.jsonl")
         self._rig = HardwareRig(hardware, topics, self._check)
-        self._performer = Performer(task, self._rig, self._log)
-        self._planner: Planner | None = None
+        self._loaded: tuple[Performer, Planner] | None = None
         self._model_name = node.parameter("model", "", "The model in data_dir to load at start.")
         if self._model_name:
             self._use_model(self._model_name)
@@ -71,6 +88,8 @@ class Requests:
         node.service(Plan, "plan", self._plan)
         node.service(LoadModel, "load_model", self._load_model)
         node.service(Report, "report", self._report)
+        node.service(Recall, "recall", self._recall)
+        node.service(SaveMovement, "save_movement", self._save_movement)
         ActionServer(
             node,
             Run,
@@ -88,33 +107,55 @@ class Requests:
     def poll(self) -> None:
         """Take in the sensors' readings, and tell an action's client how far it is."""
         self._rig.poll()
+        self._scene.poll()
         if self._goal is not None and time.monotonic() >= self._feedback_due:
             self._feedback_due = time.monotonic() + FEEDBACK_SECONDS
             stage, progress = self._progress()
             self._goal.publish_feedback(Run.Feedback(stage=stage, progress=progress))
 
     def planner(self) -> Planner:
-        """That of the loaded model. Raises NotReady without one."""
-        if self._planner is None:
-            names = ", ".join(self._store.model_names()) or "none yet"
-            raise NotReady(f"No model is loaded. Call load_model (available: {names}).")
-        return self._planner
+        """That of the loaded model. Raises NotReady without one, or while the bowl is lost."""
+        planner = self._model()[1]
+        self._scene.current()
+        return planner
 
     async def park(self) -> None:
         """Go to the model's start. The caller holds the gate."""
+        self._planned = None
         self._check()
-        await self._performer.park(self.planner())
+        # A tilted cup may well hide the bowl from a camera.
+        performer, planner = self._in_scene(self._scene.last_known())
+        await performer.park(planner)
 
     def describe(self, response: Describe.Response) -> None:
         """Fill in the scene and the model."""
-        if (bowl := self._hardware.robot.scene.bowl) is not None:
-            response.bowl_position = floats(bowl.position)
-        if self._planner is not None:
-            model = self._planner.model
+        self._scene.describe(response)
+        robot = replace(self._hardware.robot, scene=self._scene.scene)
+        response.context = outcome_messages(self._task.context(robot))
+        if self._loaded is not None:
+            performer, planner = self._loaded
+            model, response.setup = planner.model, performer.experience.setup
             response.model, response.model_id = self._model_name, model.id
-            response.joint_names = list(self._planner.joint_names)
-            response.alpha_lower, response.alpha_upper = map(floats, self._planner.alpha_bounds)
+            response.joint_names = list(planner.joint_names)
+            response.alpha_lower, response.alpha_upper = map(floats, planner.alpha_bounds)
+            response.typical_alpha = floats(model.typical_alpha())
             response.outcome_names = list(model.outcomes)
+
+    def _model(self) -> tuple[Performer, Planner]:
+        if self._loaded is None:
+            names = ", ".join(self._store.model_names()) or "none yet"
+            raise NotReady(f"No model is loaded. Call load_model (available: {names}).")
+        return self._loaded
+
+    def _in_scene(self, scene: Scene) -> tuple[Performer, Planner]:
+        performer, planner = self._model()
+        if planner.robot.scene is not scene:
+            self._loaded = performer, planner.with_scene(scene)
+        self._planned = scene
+        return self._model()
+
+    async def _in_present_scene(self) -> tuple[Performer, Planner]:
+        return self._in_scene(await self._hardware.when_passing(self._scene.current, BOWL_GRACE))
 
     def _check(self) -> None:
         if self._goal is not None and self._goal.is_cancel_requested:
@@ -122,29 +163,35 @@ class Requests:
                 Canceled("Canceled; the arm is at rest. Call park if the cup is tilted.")
             )
         self._node_check()
+        motion = self._rig.motion
+        if self._planned is not None and not (motion and self._rig.track.ended):
+            self._scene.require_unchanged(self._planned)
 
     def _progress(self) -> tuple[str, float]:
         """The present request's stage, and the share of its trajectory that is done."""
-        motion, plan = self._rig.motion, self._performer.present_plan
+        motion, plan = self._rig.motion, self._rig.track.plan
         if motion is None or plan is None:
             return "tare", 0.0
         share = min(motion.elapsed / float(plan.trajectory.times[-1]), 1.0)
         if motion.halting:
             return "brake", share
-        if motion.arrived:
+        if self._rig.track.ended:
             return "weigh", 1.0
         approaching = motion.elapsed < plan.approach_duration and not self._rig.track.paths
         return "approach" if approaching else "movement", share
 
     def _use_model(self, name: str) -> Planner:
-        planner = self._performer.task.planner(
+        planner = self._task.planner(
             self._hardware.robot,
             load_model(self._store, name),
             joint_map=self._joint_map,
             speed_scale=self._speed_scale,
         )
         self._hardware.controllers_for(planner.joint_names)
-        self._planner, self._model_name = planner, name
+        setup = setup_of(self._place, self._task, planner, planner.robot.scene.bowl)
+        experience = Experience(planner.model, setup, self._log)
+        self._loaded = Performer(self._task, self._rig, experience, self._saved), planner
+        self._model_name = name
         return planner
 
     async def _execute(self, message: Any, response: Any, goal: Any = None) -> None:
@@ -152,17 +199,19 @@ class Requests:
         request = Request(message.alpha, offset=message.offset)  # logged if the rest is unreadable
         try:
             with self._gate.hold("a movement"):
-                self._goal = goal
+                self._goal, self._planned, self._rig.motion = goal, None, None
                 try:
                     request = request_of(message)
                     self._check()
-                    rollout = await self._performer.execute(self.planner(), request)
+                    performer, planner = await self._in_present_scene()
+                    rollout = await performer.execute(planner, request)
                 finally:
                     self._goal = None
         except Exception as error:
-            rollout = Rollout().fail(error)
+            rollout = Rollout(model_id=self._loaded[1].model.id if self._loaded else "").fail(error)
             if not isinstance(error, Busy):
-                self._performer.record(request, rollout)
+                with suppress(StorageError):
+                    self._log.add(record_of(request, rollout))
         response.status, response.rollout = self._status(rollout), rollout_message(rollout)
         self._results.publish(Result(status=response.status, rollout=response.rollout))
         self._hardware.waits.notify()
@@ -196,8 +245,8 @@ class Requests:
     async def _plan(self, request: Plan.Request, response: Plan.Response) -> None:
         # Planning blocks this thread, which a moving arm needs for `stop`.
         with self._gate.hold("planning"):
-            planner = self.planner()
-            rollout, plan = await self._performer.plan(planner, request_of(request))
+            performer, planner = await self._in_present_scene()
+            rollout, plan = await performer.plan(planner, request_of(request))
         response.rollout, response.status.message = rollout_message(rollout), rollout.message
         response.trajectory = trajectory_message(plan.trajectory)
         self._previews.publish(preview(planner.robot, plan, self._rig.pose))
@@ -211,3 +260,22 @@ class Requests:
             raise InvalidInput("Give at least one outcome.")
         self._log.report(request.rollout_id, outcomes_by_name(request.outcomes))
         response.status.message = "Logged."
+
+    def _recall(self, request: Recall.Request, response: Recall.Response) -> None:
+        self._gate.require_idle()  # reading a long log would hold up `stop`
+        experience = self._model()[0].experience
+        if request.forget:
+            experience.forget()
+        memories = experience.recall()
+        response.rollouts = json.dumps([memory.to_dict() for memory in memories])
+        response.status.message = f"{len(memories)} rollouts count in this set-up."
+
+    def _save_movement(
+        self, request: SaveMovement.Request, response: SaveMovement.Response
+    ) -> None:
+        self._gate.require_idle()
+        model = self._model()[1].model
+        require_id(model, request.model_id)
+        offset = request.offset or None
+        self._saved.save(request.name, model, request.alpha, offset, overwrite=request.overwrite)
+        response.status.message = "Saved."

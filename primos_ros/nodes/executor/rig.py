@@ -6,11 +6,11 @@ import numpy as np
 
 from primos_ros.demos import Trajectory
 from primos_ros.errors import NotReady
-from primos_ros.motion import Robot, Spline
+from primos_ros.motion import Planner, Spline
 from primos_ros.nodes.common.signals import TopicSignal
 from primos_ros.nodes.executor.hardware import Hardware
 from primos_ros.nodes.executor.motion import Motion
-from primos_ros.tasks.rig import MAX_WAIT, Track
+from primos_ros.tasks.rig import MAX_WAIT, Track, differentiated
 
 START_DRIFT = 0.005  # rad that a joint may move while the plan is made
 
@@ -42,9 +42,9 @@ class HardwareRig:
         for signal in self._signals.values():
             signal.poll()
 
-    def begin(self, robot: Robot, joint_names: tuple[str, ...]) -> None:
+    def begin(self, planner: Planner) -> None:
         self.track, self.motion = Track(), None
-        self._hardware.require_ready(joint_names)
+        self._hardware.require_ready(planner.joint_names)
 
     def now(self) -> float:
         return self._hardware.node.now()
@@ -70,7 +70,9 @@ class HardwareRig:
             track.sent |= motion.sent
             track.tracking_error = max(track.tracking_error, motion.tracking_error)
         times = np.linspace(0, trajectory.times[-1], 200)
-        track.add(times, Spline.through(trajectory)(times)[0], trajectory.joint_names)
+        track.paths.append(
+            differentiated(times, Spline.through(trajectory)(times)[0], trajectory.joint_names)
+        )
 
     async def until(self, condition: Callable[[], object]) -> None:
         def over() -> object:

@@ -1,0 +1,1 @@
+"""The node that reads a laboratory balance on a serial port."""
