@@ -41,6 +41,7 @@ install_executable(ros1_link primos_ros.nodes.ros1.node)
 install_executable(primos primos_ros.cli.main)
 install(PROGRAMS ${PROJECT_BINARY_DIR}/bin/primos DESTINATION bin)
 
+install(PROGRAMS scripts/darias_ros1.py DESTINATION share/${PROJECT_NAME})
 install(DIRECTORY launch config DESTINATION share/${PROJECT_NAME})
 
 if(BUILD_TESTING)

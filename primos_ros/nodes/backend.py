@@ -27,7 +27,7 @@ from primos_ros.experience import Memory
 from primos_ros.learning.backend import as_asked
 from primos_ros.model import PriMo
 from primos_ros.nodes.client import Client
-from primos_ros.nodes.common.messages import floats, outcome_messages
+from primos_ros.nodes.common.messages import floats, outcome_messages, outcomes_by_name
 from primos_ros.nodes.common.operator import Operator, TerminalOperator
 from primos_ros.pouring import Pouring
 from primos_ros.tasks import Request, Task, TaskFile
@@ -107,7 +107,9 @@ class RosBackend:
         self._client.call("executor/stop")
         self._holding = True
         if self.operator is None:
-            fields = {key: floats(v) if np.ndim(v) else float(v) for key, v in scene.items()}
+            fields: dict[str, Any] = {
+                key: floats(v) if np.ndim(v) else float(v) for key, v in scene.items()
+            }
             self._client.call("simulator/reset", seed=-1 if seed is None else int(seed), **fields)
         else:
             _confirm(self.operator, self.task.reset_instruction)

@@ -26,9 +26,6 @@ class BowlTopic:
     Args:
         now: The clock of the messages' stamps. A zero stamp counts as the time of arrival.
         frames: The names of the scene's frame.
-
-    Attributes:
-        latest: (3,) the last usable place, however old; None before the first.
     """
 
     def __init__(
@@ -47,7 +44,6 @@ class BowlTopic:
         """Become as if nothing had been heard."""
         self._heard, self._fault = -math.inf, ""
         self._recent.clear()
-        self.latest: Array | None = None
 
     @property
     def alive(self) -> bool:
@@ -61,7 +57,6 @@ class BowlTopic:
             place = np.array([point.x, point.y, point.z])
             self._heard, self._fault = time.monotonic(), self._fault_of(message, place)
             if not self._fault:
-                self.latest = place
                 self._recent.append((self._heard, place))
                 while self._recent[0][0] < self._heard - SMOOTHING_SECONDS:
                     self._recent.popleft()
@@ -70,6 +65,12 @@ class BowlTopic:
         """(3,) the median of the last usable places, however old; None before the first."""
         places = [place for _, place in self._recent]
         return np.asarray(np.median(places, axis=0)) if places else None
+
+    @property
+    def unrest(self) -> float:
+        """How far the last usable place lies from the `smoothed` one, in m."""
+        place = self.smoothed()
+        return 0.0 if place is None else float(np.linalg.norm(self._recent[-1][1] - place))
 
     def position(self) -> Array | None:
         """(3,) where the bowl is now; None if the topic has never spoken.

@@ -48,7 +48,7 @@ class LiveScene:
     def current(self) -> Scene:
         """The scene for a new plan. Raises NotReady if the bowl is lost or is being moved."""
         if self.scene.bowl is not None and (place := self._topic.position()) is not None:
-            if np.linalg.norm(place - self._topic.latest) > self._allowed:
+            if self._topic.unrest > self._allowed:
                 raise NotReady("The bowl is moving, or its pose is unsteady. Ask again.")
             self._place_bowl(place, "topic")
         return self.scene

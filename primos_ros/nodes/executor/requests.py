@@ -79,7 +79,7 @@ class Requests:
         if self._model_name:
             self._use_model(self._model_name)
         self._goal: Any = None  # the action goal being performed
-        self._feedback_due = 0.0
+        self._feedback_due, self._shown = 0.0, 0
 
         latched = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
         self._previews = node.create_publisher(MarkerArray, "~/preview", latched)
@@ -249,7 +249,8 @@ class Requests:
             rollout, plan = await performer.plan(planner, request_of(request))
         response.rollout, response.status.message = rollout_message(rollout), rollout.message
         response.trajectory = trajectory_message(plan.trajectory)
-        self._previews.publish(preview(planner.robot, plan, self._rig.pose))
+        self._previews.publish(preview(planner.robot, plan, self._rig.pose, self._shown))
+        self._shown = max(self._shown, len(planner.robot.scene.obstacles))
 
     def _load_model(self, request: LoadModel.Request, response: LoadModel.Response) -> None:
         response.model_id = self._use_model(request.model).model.id
