@@ -44,7 +44,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--speed-scale",
         type=float,
         metavar="S",
-        help=f"with --robot, the share of its rated speeds (default: {CAUTIOUS_SPEED:g} for a YAML)",
+        help=f"with --robot, the share of rated speed (default: {CAUTIOUS_SPEED:g} for a YAML)",
     )
 
 

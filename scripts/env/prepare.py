@@ -16,6 +16,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
@@ -103,11 +104,11 @@ def build(package: str, source: Path, *cmake_options: str) -> None:
 
 def build_interfaces() -> None:
     """Build primos_ros, and the stand-in for control_msgs where the real one is absent."""
-    if not (SOURCED_ROS and importlib.util.find_spec("control_msgs")):
-        stand_in = HERE / "control_msgs"
-        sources: list[object] = [*sorted(stand_in.rglob("*.*")), *locks()]
-        title = "Generating FollowJointTrajectory"
-        step("control_msgs", title, sources, lambda: build("control_msgs", stand_in))
+    for package in ("control_msgs", "controller_manager_msgs"):
+        if not (SOURCED_ROS and importlib.util.find_spec(package)):
+            sources: list[object] = [*sorted((HERE / package).rglob("*.*")), *locks()]
+            title = f"Generating the stand-in for {package}"
+            step(package, title, sources, partial(build, package, HERE / package))
     sources = [ROOT / "CMakeLists.txt", *locks(), os.environ.get("AMENT_PREFIX_PATH")]
     for kind in ("msg", "srv", "action"):
         sources += sorted(ROOT.glob(f"{kind}/*.{kind}"))
