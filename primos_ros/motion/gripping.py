@@ -15,17 +15,16 @@ from primos_ros.motion.checks.sweep import Travel
 from primos_ros.motion.robot.grippers import Gripper, GripperJoint
 
 LATE = 0.5  # s after a stroke's end by which the fingers are taken to have arrived
+ARRIVED = 0.03  # of a joint's range, within which it is taken to be at a position
 
 _SHORTEST = 0.1  # s
 _INSTANT = 1e-6  # s
-_QUINTIC = 1.875  # a trajectory controller's peak speed from rest to rest, over the mean
+_CUBIC = 1.5  # a trajectory controller's peak speed from rest to rest, over the mean
 # Shares of the range that the demonstrations cover:
 _RIPPLE = 0.15
 _CREEP = 0.5  # over a whole movement; anything slower is holding still
 _AT_AN_END = 0.02
-# Shares of the joint's range:
-_ARRIVED = 0.03
-_OUTSIDE = 0.25
+_OUTSIDE = 0.25  # of the joint's range; further out, a channel is in another unit
 
 
 @dataclass(frozen=True)
@@ -68,7 +67,7 @@ class GripperChannel:
                 f"its YAML, give the gripper `channel: {{range: [A, B]}}`: what is recorded when "
                 f"{joint.name} is at {joint.lower:.4g} and at {joint.upper:.4g}."
             )
-        speed = joint.velocity / (_QUINTIC if gripper.controller else 1)
+        speed = joint.velocity / (_CUBIC if gripper.controller else 1)
         return cls(joint, row, speed, positions.clip(joint.lower, joint.upper))
 
     def strokes(
@@ -88,7 +87,7 @@ class GripperChannel:
         holds = zip(edges[::2], edges[1::2], strict=True)
         level, *levels = (self._level(positions[first : last + 1]) for first, last in holds)
         strokes = []
-        if abs(level - measured) > _ARRIVED * (self.joint.upper - self.joint.lower):
+        if abs(level - measured) > ARRIVED * (self.joint.upper - self.joint.lower):
             seconds = max(
                 abs(level - measured) / self.speed, self._seconds(level - measured, duration)
             )
