@@ -15,7 +15,7 @@ def whole_turns(movement: Movement, start: Array, limits: Limits) -> Array:
     Only endless joints get any. One that the YAML limits, as for a cable, gets the nearest with
     which the movement stays within those limits.
     """
-    if not limits.endless.any():
+    if not any(limits.endless):
         return np.zeros(len(start))
     path = movement.at(movement.knots).positions
     fewest = np.ceil((limits.lower + limits.margin - path.min(axis=0)) / math.tau)

@@ -1,6 +1,5 @@
 """One robot: its description, limits, cup and scene."""
 
-import math
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -152,13 +151,6 @@ class Robot:
         """A sentence on what a simulator has to guess; empty if nothing."""
         links = ", ".join(self.guessed_inertias)
         return links and f"The description lacks the inertia of {links}, so it is guessed."
-
-    def difference(self, joint_name: str, a: float, b: float) -> float:
-        """`a` - `b` for two positions of a joint; for an endless one, the short way round."""
-        known = joint_name in self.joint_names
-        if known and self._limits.endless[self.joint_names.index(joint_name)]:
-            return math.remainder(a - b, math.tau) if math.isfinite(a - b) else a - b
-        return a - b
 
     def limits(self, joint_names: Sequence[str] | None = None) -> Limits:
         """The limits of these joints (default: all), in this order.

@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from primos_ros.arrays import Array
 from primos_ros.errors import NotFound
@@ -34,7 +34,7 @@ class Limits:
     upper: Array
     velocity: Array
     acceleration: Array
-    endless: NDArray[np.bool_]
+    endless: tuple[bool, ...]
     margin: float = DEFAULT_MARGIN
 
     @classmethod
@@ -53,7 +53,7 @@ class Limits:
         acceleration = field["acceleration"].number(DEFAULT_ACCELERATION, 0.01, 1000)
         rows = [_read_joint(j, field["joints"][j.name], acceleration, margin) for j in joints]
         lower, upper, velocity, accelerations = np.array(rows).T
-        endless = np.array([joint.kind == "continuous" for joint in joints])
+        endless = tuple(joint.kind == "continuous" for joint in joints)
         return cls(names, lower, upper, velocity, accelerations, endless, margin)
 
     def select(self, joint_names: Sequence[str]) -> "Limits":
@@ -63,7 +63,8 @@ class Limits:
                 raise NotFound.among("joint", name, self.joint_names)
         at = [self.joint_names.index(name) for name in joint_names]
         columns = self.lower[at], self.upper[at], self.velocity[at], self.acceleration[at]
-        return Limits(tuple(joint_names), *columns, self.endless[at], self.margin)
+        endless = tuple(self.endless[index] for index in at)
+        return Limits(tuple(joint_names), *columns, endless, self.margin)
 
     def difference(self, a: ArrayLike, b: ArrayLike) -> Array:
         """`a` - `b` for (..., d) positions; for an endless joint, the short way round."""
