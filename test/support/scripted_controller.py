@@ -51,12 +51,17 @@ class ScriptedController:
     def running(self):
         return self._outcome is not None and not self._outcome.done()
 
+    def arrive(self):
+        """Go through the rest of the path at once."""
+        for moment in np.linspace(time.perf_counter() - self._began, self._path.times[-1], 20):
+            self._move_to(moment)
+            self._publish_state()
+        self._arrived = True
+
     def finish(self, arrive=True, error_code=0):
         """Report success, with or without the arm being there."""
-        if arrive:  # through the rest of the path, at once
-            for moment in np.linspace(time.perf_counter() - self._began, self._path.times[-1], 20):
-                self._move_to(moment)
-                self._publish_state()
+        if arrive and not self._arrived:
+            self.arrive()
         self._outcome.set_result(error_code)
 
     async def _judge(self, goal):
@@ -74,6 +79,7 @@ class ScriptedController:
         times = [seconds(point.time_from_start) for point in trajectory.points]
         states = [[p.positions, p.velocities, p.accelerations] for p in trajectory.points]
         self._names, self._path = trajectory.joint_names, Spline(times, *np.swapaxes(states, 0, 1))
+        self._arrived = False
         self._handle, self._outcome, self._began = handle, Future(), time.perf_counter()
         error_code = await self._outcome
         if handle.is_cancel_requested:
@@ -86,7 +92,7 @@ class ScriptedController:
         self.pose.update(zip(self._names, self._path(moment)[0].tolist(), strict=True))
 
     def _publish(self):
-        if self.running:
+        if self.running and not self._arrived:
             self._move_to(time.perf_counter() - self._began)
         self.pose = {name: position + self.drift for name, position in self.pose.items()}
         self._publish_state()

@@ -8,7 +8,10 @@ from primos_ros.arrays import Array
 from primos_ros.motion.watching.history import wrapped
 
 # s. An arm that merely lags is on the checked path, however far it is from its command.
-LAGS = np.linspace(0, 0.25, 101)
+MOST_LAG = 0.25
+LAGS = np.tile(np.linspace(0, MOST_LAG, 101), 2)
+# Each lag is tried twice, since some controllers command what is due one cycle later.
+CYCLES_AHEAD = np.repeat([0.0, 1.0], len(LAGS) // 2)
 _RECENT = 10  # comparisons
 
 
@@ -25,7 +28,7 @@ class Deviation:
         self._roughness = np.zeros(len(LAGS))
 
     def add(self, stamp: float, measured: Array, commanded: Array) -> None:
-        """Compare (d,) measured positions with the (len(LAGS), d) commands so long before."""
+        """Compare (d,) measured positions with the (len(LAGS), d) commands for each lag."""
         errors = wrapped(measured - commanded)
         if self._errors:
             self._roughness += ((errors - self._errors[-1]) ** 2).sum(axis=1)

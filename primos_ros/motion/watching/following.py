@@ -10,7 +10,7 @@ from primos_ros.demos.trajectory import Trajectory
 from primos_ros.errors import MotionFailed
 from primos_ros.motion.curves.interpolation import Spline
 from primos_ros.motion.watching.clock import ControllerClock, StampOffset
-from primos_ros.motion.watching.deviation import LAGS, Deviation
+from primos_ros.motion.watching.deviation import CYCLES_AHEAD, LAGS, MOST_LAG, Deviation
 from primos_ros.motion.watching.history import JointHistory, wrapped
 
 STILL = 4e-3  # rad within which a joint counts as standing
@@ -49,6 +49,7 @@ class Following:
 
     Attributes:
         stamp_offset: Of the controller's stamps.
+        cycle: The controller's period in s, where the joint states show it; otherwise 0.
         compared: How often the arm has been compared with its command.
     """
 
@@ -64,7 +65,7 @@ class Following:
         self.spline, self.deviation = Spline.through(trajectory), Deviation()
         self.clock = ControllerClock(self.spline)
         self.stamp_offset, self._state_offset = StampOffset(shared_clock), StampOffset(shared_clock)
-        self.compared = 0
+        self.compared, self.cycle = 0, history.cycle(self.names) or 0.0
         self._history, self.tolerances, self._sent = history, tolerances, sent
         self._unscaled = ControllerClock(self.spline)
         self._samples = [history.track(self.names, history.last_time(self.names))]
@@ -193,14 +194,14 @@ class Following:
         return actual if repeated and actual is not None else state
 
     def _compare(self, stamp: float, measured: Array) -> None:
-        commanded = self.spline.positions(self.timing.at(stamp - LAGS))
+        commanded = self.spline.positions(self.timing.at(stamp - LAGS) + self.cycle * CYCLES_AHEAD)
         self.deviation.add(stamp, measured, commanded)
         self.compared += 1
         if self._standing is None or np.abs(measured - self._standing[1]).max() > STILL:
             self._standing = (stamp, measured, commanded[0])
         since, _, command = self._standing
         # Even the arm that lags the most would have set off by now.
-        missed = np.abs(commanded[-1] - command) * (stamp - since > LAGS[-1])
+        missed = np.abs(commanded[LAGS.argmax()] - command) * (stamp - since > MOST_LAG)
         if missed.max() > max(_STICKING, 2 * self.tolerances.goal):
             raise Stalled(
                 f"Halted: the arm does not follow. {self.names[missed.argmax()]} stands still "

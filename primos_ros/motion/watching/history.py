@@ -13,6 +13,7 @@ Angles = TypeVar("Angles", float, Array)
 SPEED_WINDOW = 0.04  # s of samples, at least, that give a speed
 _KEPT = 4096  # samples
 _CLOCK_RESTART = 0.5  # s; a stamp that falls back by less is a message out of order
+_LONGEST_CYCLE = 0.0105  # s
 _NOISE_BAND = 7.0  # standard deviations between the extremes of a joint at rest
 _MOST_NOISE = 2e-3  # rad; what is rougher than this is taken to be movement
 
@@ -100,6 +101,12 @@ class JointHistory:
     def last_time(self, names: Iterable[str]) -> float:
         """The time up to which all these joints are known."""
         return min(float(stream.rows[-1, 0]) for stream in self._grouped(names))
+
+    def cycle(self, names: Sequence[str]) -> float | None:
+        """The time between samples, if it is short enough to be a controller's period."""
+        gaps = np.sort(np.diff(self._stream_of[names[0]].rows[-30:, 0]))
+        usual = float(gaps[len(gaps) // 2]) if len(gaps) else math.inf
+        return usual if usual <= _LONGEST_CYCLE else None
 
     def track(self, names: Sequence[str], since: float) -> tuple[Array, Array]:
         """(n,) times and (n, d) positions after `since`, and the sample before them."""

@@ -11,6 +11,7 @@ from primos_ros.motion.checks.pairs import Pairs
 from primos_ros.motion.curves.interpolation import Indices
 from primos_ros.motion.robot.description import Robot
 from primos_ros.motion.watching.following import Following
+from primos_ros.motion.watching.history import wrapped
 
 MARGIN_SHARE = 0.3  # of the clearance; a plan keeps 0.8 of it
 _KEPT_SHARE = 0.5  # of a smaller distance that two bodies have at the start
@@ -86,7 +87,7 @@ class Nearness:
         self._compared = compared
         offsets = [arm.deviation.offset() for arm in arms]
         moved = {name for arm in arms for name in arm.names}
-        drift = sum(abs(pose[name] - self._start[name]) for name in pose.keys() - moved)
+        drift = sum(abs(wrapped(pose[name] - self._start[name])) for name in pose.keys() - moved)
         apart = np.ptp([arm.timing.at(arms[0].timing.stamps[-1]) for arm in arms])
         if drift + apart + np.abs(np.concatenate(offsets, axis=1)).sum() < _NEGLIGIBLE:
             return

@@ -29,7 +29,6 @@ PREPARATION = 0.006  # for each arm's goal
 TRANSIT = 0.003  # at most, from sending a goal to the cycle that it is meant for
 _PUNCTUAL = 0.002
 
-_LONGEST_CYCLE = 0.0105  # s
 _STANDING = 0.01  # a scaling factor
 _STOOD = 0.1  # s
 _OVERRUN = 1.5  # s; a factor that falls meanwhile makes braking last longer
@@ -125,15 +124,13 @@ class Braking:
         """When a cycle of the controller begins, and its length. Joint states come once a cycle."""
         self._hardware.states.poll()
         history, names = self._hardware.states.history, arm.controller.joint_names
-        stamps = history.track(names, history.last_time(names) - 0.1)[0]
-        cycle = float(np.median(np.diff(stamps))) if len(stamps) > 2 else math.inf
-        if cycle > _LONGEST_CYCLE or arm.following.stamp_offset.seconds:
+        cycle = history.cycle(names)
+        if cycle is None or arm.following.stamp_offset.seconds:
             return earliest + TRANSIT, TRANSIT
+        stamps = history.track(names, history.last_time(names) - 5 * cycle)[0]
         # A cycle may run late but never early, so the earliest stamp gives the beat.
-        beats = stamps[-5:] + cycle * np.round((stamps[-1] - stamps[-5:]) / cycle)
-        return float(
-            beats.min() + cycle * math.ceil((earliest + TRANSIT - beats.min()) / cycle)
-        ), cycle
+        beat = float((stamps + cycle * np.round((stamps[-1] - stamps) / cycle)).min())
+        return beat + cycle * math.ceil((earliest + TRANSIT - beat) / cycle), cycle
 
     def _wait_for(self, moment: float) -> bool:
         """Block until this ROS time, as no timer is exact enough. False if it was missed."""
