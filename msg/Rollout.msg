@@ -16,4 +16,5 @@ float64[] bowl_position     # Where the plan took the bowl to be; empty without 
 string[] joint_names        # Of the movement as it was measured, without the approach:
 float64[] times             # its seconds from 0,
 float64[] positions         # and one row of positions for each.
+string[] doubts             # Why this model may not be meant for this arm. `plan` gives them too.
 bool beyond_demonstrations  # The target lies outside what was demonstrated.

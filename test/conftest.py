@@ -32,6 +32,12 @@ def shared_data():
     return folder
 
 
+@pytest.fixture(autouse=True)
+def ros_home(tmp_path_factory, monkeypatch):
+    """Commands keep rollouts there by default, and must not find another test's or the user's."""
+    monkeypatch.setenv("ROS_HOME", str(tmp_path_factory.mktemp("ros_home")))
+
+
 @pytest.fixture
 def system(tmp_path):
     """A LocalSystem with no node started yet, and tmp_path/data as its data_dir."""

@@ -92,6 +92,7 @@ def _plan(
     arguments: argparse.Namespace, model: PriMo, alpha: Array, offset: ArrayLike | None
 ) -> "tuple[Plan, list[str]]":
     """The waypoints may well be sent to a real robot, so a YAML gets the executor's guards."""
+    from primos_ros.execution.performer import strokes_in_words
     from primos_ros.motion import Planner, Robot
     from primos_ros.motion.robot.config import read_config
 
@@ -104,8 +105,7 @@ def _plan(
     speed = arguments.speed_scale
     speed = (1.0 if built_in else CAUTIOUS_SPEED) if speed is None else speed
     planner = Planner(robot, model, speed_scale=speed)
-    columns = [model.joint_names.index(name) for name in planner.joint_names]
-    start = arguments.start or model.movement(alpha, offset).at(0).positions[0][columns]
+    start = arguments.start or planner.start_of(alpha)
     plan = planner.plan(alpha, start, offset=offset)
     if built_in:
         notes = [f"They are checked for the simulated {robot.name}; a real one needs its own YAML."]
@@ -118,7 +118,9 @@ def _plan(
             f"At {speed:.0%} of the rated speeds, the movement takes "
             f"{plan.movement_slowing:.2f} times as long."
         )
-    return plan, notes
+    if plan.strokes:
+        notes.append(f"The file has the arm alone. {strokes_in_words(plan)}")
+    return plan, [*notes, *plan.doubts]
 
 
 def refuse_replacing(model: Path, output: Path) -> None:

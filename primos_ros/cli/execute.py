@@ -1,6 +1,7 @@
 """`primos execute`: one movement, by the running executor or in the embedded simulator."""
 
 import argparse
+import sys
 from dataclasses import replace
 from pathlib import Path
 
@@ -14,7 +15,7 @@ from primos_ros.cli.simulation import (
     refuse_without_sim,
     sim_backend,
 )
-from primos_ros.errors import InvalidInput
+from primos_ros.errors import Canceled, InvalidInput
 from primos_ros.execution import Rollout
 from primos_ros.experience import SavedMovements
 from primos_ros.experience.precision import with_error
@@ -120,10 +121,25 @@ def _ask_executor(arguments: argparse.Namespace, model: PriMo | None, request: R
         client.model_id = model.id if model else described.model_id
         if arguments.mean:
             request = replace(request, alpha=list(described.typical_alpha))
-        if task is None:
-            return client.perform(request, dry_run=arguments.dry_run)
-        request = replace(request, context={**task.reset(arguments.seed), **request.context})
-        return measure_here(client, task, client.perform(request, dry_run=arguments.dry_run))
+        if task is not None:
+            request = replace(request, context={**task.reset(arguments.seed), **request.context})
+        planned = client.perform(request, dry_run=True)
+        if arguments.dry_run:
+            return planned
+        _raise_doubts(planned.doubts)
+        rollout = client.perform(request)
+        return rollout if task is None else measure_here(client, task, rollout)
+
+
+def _raise_doubts(doubts: list[str]) -> None:
+    """Say them before the arm moves, and let a person at the terminal decide."""
+    if doubts:
+        print(*doubts, sep="\n", file=sys.stderr, flush=True)
+        if sys.stdin.isatty():
+            from primos_ros.nodes.common.console import Console
+
+            if Console().ask("Move all the same? Type y for yes.") not in ("y", "yes"):
+                raise Canceled("Nothing has moved.")
 
 
 def _simulate(arguments: argparse.Namespace, model: PriMo | None, request: Request) -> Rollout:
@@ -136,4 +152,6 @@ def _simulate(arguments: argparse.Namespace, model: PriMo | None, request: Reque
     request = replace(request, context={**context, **request.context})
     if arguments.mean:
         request = replace(request, alpha=model.typical_alpha(request.context))
-    return backend.plan(request)[0] if arguments.dry_run else backend.execute(request)
+    rollout = backend.plan(request)[0] if arguments.dry_run else backend.execute(request)
+    rollout.message = f"{rollout.message} {backend.planner.robot.simulation_note}".strip()
+    return rollout

@@ -59,7 +59,10 @@ class Performer:
         """Right the cup and return to the model's start."""
         self.rig.begin(planner)
         start, others = split_pose(planner, await self.rig.resting_pose())
-        await self.rig.move(planner.plan_park(start, others=others).trajectory)
+        plan = planner.plan_park(start, others=others)
+        for doubt in plan.doubts:
+            self.rig.warn(doubt)
+        await self.rig.move(plan.trajectory)
 
     def _open(self, planner: Planner, request: Request) -> tuple[Request, Rollout]:
         context = {**request.context, **self.task.context(planner.robot)}
@@ -77,6 +80,8 @@ class Performer:
         rollout.approach_duration = float(plan.approach_duration)
         rollout.approach_slowing = float(plan.approach_slowing)
         rollout.slowing = float(plan.movement_slowing)
+        rollout.doubts = list(plan.doubts)
+        rollout.say(*plan.doubts, strokes_in_words(plan))
         if request.dose:  # the task has chosen the path, and measures instead of predicting
             return plan
         rollout.beyond_demonstrations = choice.beyond_demonstrations
@@ -92,6 +97,8 @@ class Performer:
         rig.begin(planner)
         plan = await self._plan(planner, request, rollout)
         rig.track.plan, rig.track.may_be_slowed = plan, request.may_be_slowed
+        for doubt in plan.doubts:
+            rig.warn(doubt)
         for sensor in task.sensors:
             await sensor.prepare(rig)
         if self.experience.log:
@@ -131,6 +138,12 @@ def _take_in_track(rollout: Rollout, track: Track) -> str:
     if track.slowing == 1:
         return ""
     return f"The controller's speed scaling made it take {track.slowing:.2f} times as long."
+
+
+def strokes_in_words(plan: Plan) -> str:
+    """What the grippers do; empty if they do nothing."""
+    strokes = (f"{each.joint} to {each.target:.3g} at {each.begin:.1f} s" for each in plan.strokes)
+    return f"The gripper moves {', '.join(strokes)}." if plan.strokes else ""
 
 
 def new_id() -> str:

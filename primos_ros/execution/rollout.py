@@ -38,6 +38,7 @@ class Rollout:
         rollouts_used: How many earlier rollouts stand behind that prediction.
         beyond_demonstrations: The target lies outside what is known to be reachable.
         bowl_position: Where the plan took the bowl to be: x, y, z in m; empty without a bowl.
+        doubts: Sentences that a person should read before a real arm moves.
         trajectory: The movement as the arm performed it, without the approach.
         error: The refusal or the fault, unless it is DONE.
     """
@@ -60,6 +61,7 @@ class Rollout:
     approach_slowing: float = 1.0
     tracking_error: float = 0.0
     bowl_position: list[float] = field(default_factory=list)
+    doubts: list[str] = field(default_factory=list)
     trajectory: Trajectory | None = None
     error: Exception | None = None
 

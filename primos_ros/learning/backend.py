@@ -72,6 +72,9 @@ class RolloutBackend(Protocol):
     def recall(self) -> list[Memory]:
         """The rollouts that were kept in this set-up, with their reports applied."""
 
+    def report(self, rollout_id: str, outcomes: Mapping[str, float]) -> None:
+        """Attach typed or corrected outcomes to a rollout that was kept."""
+
     def forget(self) -> None:
         """Start afresh in this set-up. The log keeps the rollouts, but they no longer count."""
 

@@ -2,7 +2,7 @@
 
 import copy
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import Executor
 from dataclasses import replace
 from functools import cached_property
@@ -153,6 +153,11 @@ class SimBackend:
         """The rollouts that were kept in this set-up."""
         return self._experience.recall()
 
+    def report(self, rollout_id: str, outcomes: Mapping[str, float]) -> None:
+        """Attach outcomes to a rollout that was kept. Without a `data_dir` none is."""
+        if self._experience.log:
+            self._experience.log.report(rollout_id, outcomes)
+
     def forget(self) -> None:
         """Start afresh in this set-up."""
         self._experience.forget()
@@ -176,9 +181,7 @@ class SimBackend:
     @cached_property
     def _rig(self) -> SimRig:
         planner = self.planner
-        room, start = planner.limits.margin, self.model.movement(self.model.typical_alpha())
-        parked = start.at([0.0]).positions[0]
-        parked = parked.clip(planner.limits.lower + room, planner.limits.upper - room)
+        parked = planner.start_of(self.model.typical_alpha())
         rest = self._robot.pose(dict(zip(planner.joint_names, parked, strict=True)))
         return SimRig(self._robot, rest, self._world)
 

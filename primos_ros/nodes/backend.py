@@ -5,7 +5,7 @@ park ─► hold ─► refill ─► confirm ─► tare ─► approach ─►
 
 import json
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -155,6 +155,10 @@ class RosBackend:
         rollouts = self._client.call("executor/recall").rollouts
         return [Memory.from_dict(each) for each in json.loads(rollouts)]
 
+    def report(self, rollout_id: str, outcomes: Mapping[str, float]) -> None:
+        """Attach typed or corrected outcomes to a rollout in the executor's log."""
+        _report(self._client, rollout_id, outcomes)
+
     def forget(self) -> None:
         """Start afresh in the executor's set-up."""
         self._client.call("executor/recall", forget=True)
@@ -200,8 +204,7 @@ class RosBackend:
         typed = {name: self.operator.measure(name) for name in missing}
         given = {name: value for name, value in typed.items() if value is not None}
         if given:
-            messages = outcome_messages(given)
-            self._client.call("executor/report", rollout_id=rollout_id, outcomes=messages)
+            self.report(rollout_id, given)
         return outcomes | given
 
 
@@ -210,12 +213,14 @@ def measure_here(client: Client, task: TaskFile, rollout: Rollout) -> Rollout:
     if rollout.status is Status.DONE and rollout.trajectory is not None:
         outcomes, note = task.measured(rollout.trajectory, rollout.context)
         if outcomes:
-            client.call(
-                "executor/report", rollout_id=rollout.id, outcomes=outcome_messages(outcomes)
-            )
+            _report(client, rollout.id, outcomes)
         rollout.outcomes |= outcomes
         rollout.message = f"{rollout.message} {note}".strip()
     return rollout
+
+
+def _report(client: Client, rollout_id: str, outcomes: Mapping[str, float]) -> None:
+    client.call("executor/report", rollout_id=rollout_id, outcomes=outcome_messages(outcomes))
 
 
 def _confirm(operator: Operator, instruction: str) -> None:

@@ -1,6 +1,6 @@
 """A World as the place where a task's movements happen."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -8,7 +8,7 @@ import numpy as np
 
 from primos_ros.arrays import Array
 from primos_ros.demos import Trajectory
-from primos_ros.motion import Planner, Robot
+from primos_ros.motion import Planner, Robot, Stroke
 from primos_ros.tasks.rig import MAX_WAIT, Track, differentiated
 
 if TYPE_CHECKING:
@@ -27,6 +27,7 @@ class SimRig:
     def __init__(self, robot: Robot, rest: Array, make_world: Callable[[], "World"]) -> None:
         self._names, self._rest, self._make_world = robot.joint_names, rest, make_world
         self._pose, self._signals = rest, dict[str, "_Readings"]()
+        self._openings: dict[str, float] = {}
         self.track = Track()
 
     @cached_property
@@ -37,7 +38,7 @@ class SimRig:
     def reset(self, seed: int | None = None, **scene: Any) -> None:
         """Put the arms at rest and refill. `scene` is for `World.reset`."""
         self.world.reset(seed, self._rest, **scene)
-        self._pose, self._signals = self._rest, {}
+        self._pose, self._signals, self._openings = self._rest, {}, {}
 
     def begin(self, planner: Planner) -> None:
         self.track = Track()
@@ -51,9 +52,12 @@ class SimRig:
         return self._signals[name]
 
     async def resting_pose(self) -> dict[str, float]:
-        return dict(zip(self._names, self._pose.tolist(), strict=True))
+        return dict(zip(self._names, self._pose.tolist(), strict=True)) | self._openings
 
-    async def move(self, trajectory: Trajectory) -> None:
+    def warn(self, sentence: str) -> None:
+        pass  # nothing can break here, and the reply has it
+
+    async def move(self, trajectory: Trajectory, strokes: Sequence[Stroke] = ()) -> None:
         world, track = self.world, self.track
         columns = [self._names.index(name) for name in trajectory.joint_names]
         states = [world.positions]
@@ -61,6 +65,9 @@ class SimRig:
         def note() -> None:
             states.append(world.positions)
 
+        if strokes:
+            world.mechanics.fingers.play(strokes)
+            self._openings |= {stroke.joint: stroke.target for stroke in strokes}
         world.observers.append(note)
         try:
             track.sent = True

@@ -1,6 +1,6 @@
 """Where movements happen and are measured: MuJoCo in this process, or the executor's robot."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
@@ -8,7 +8,7 @@ import numpy as np
 
 from primos_ros.arrays import Array
 from primos_ros.demos import Trajectory
-from primos_ros.motion import Plan, Planner
+from primos_ros.motion import Plan, Planner, Stroke
 
 MAX_WAIT = 60.0  # s
 
@@ -85,8 +85,11 @@ class Rig(Protocol):
     async def resting_pose(self) -> dict[str, float]:
         """The position of every joint that is known. Raises NotReady if one moves."""
 
-    async def move(self, trajectory: Trajectory) -> None:
-        """Follow checked waypoints to their end. They begin where the arm is, at rest."""
+    def warn(self, sentence: str) -> None:
+        """Tell whoever is beside the robot, now and not only in the reply."""
+
+    async def move(self, trajectory: Trajectory, strokes: Sequence[Stroke] = ()) -> None:
+        """Follow checked waypoints from where the arm rests to their end, with grippers' strokes."""
 
     async def until(self, condition: Callable[[], object]) -> None:
         """Hold the arm and let time pass until `condition` holds, for a minute at most."""

@@ -1,6 +1,7 @@
 """A task: how to reset, what is known before a movement, and what is measured after it."""
 
 from collections.abc import Mapping, Sequence
+from types import MappingProxyType
 from typing import Any
 
 import numpy as np
@@ -22,11 +23,13 @@ class Task:
     Attributes:
         name: Rollouts count as evidence only for the task of the same name.
         outcomes: Those that an operator is asked for if no sensor gave them.
+        mishaps: Outcomes that should stay at 0, with how much of each is still tolerated.
         reset_instruction: What an operator has to do between two movements.
     """
 
     name = "movement"
     outcomes: Sequence[str] = ()
+    mishaps: Mapping[str, float] = MappingProxyType({})
     reset_instruction = "Set the task up again and step back."
 
     def __init__(self, sensors: Sequence[Sensor] = ()) -> None:
@@ -82,7 +85,7 @@ class Task:
 
     async def perform(self, rig: Rig, planner: Planner, request: Request, plan: Plan) -> str:
         """Move, on the path of `plan` only. Returns a sentence for the reply, or nothing."""
-        await rig.move(plan.trajectory)
+        await rig.move(plan.trajectory, plan.strokes)
         return ""
 
 

@@ -22,7 +22,7 @@ MAX_SAMPLES = 1000  # of the measured movement in a reply
 _REQUEST_OPTIONS = ("model_id", "nearest", "allow_slowing", "dose", "fresh")
 _ROLLOUT_VALUES = (
     *("id", "model_id", "duration", "approach_duration", "approach_slowing", "tracking_error"),
-    *("rollouts_used", "beyond_demonstrations"),
+    *("rollouts_used", "doubts", "beyond_demonstrations"),
 )
 
 

@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 import numpy as np
 
 from primos_ros.arrays import Array
-from primos_ros.errors import InvalidInput, MotionFailed, NotReady
+from primos_ros.errors import InvalidInput, NotReady
 from primos_ros.motion import Robot
 from primos_ros.motion.robot import urdf
 from primos_ros.motion.robot.scene import Scene
@@ -60,21 +60,18 @@ class LiveScene:
             self._place_bowl(place, "topic")
         return self.scene
 
-    def require_unchanged(self, planned: Scene) -> None:
-        """Raise MotionFailed if a plan for that scene is no longer safe.
+    def change_since(self, planned: Scene) -> str:
+        """What makes a plan for that scene unsafe now, as a clause; empty if nothing does.
 
         A topic that falls silent is no change, since the arm may well hide the bowl.
         """
         now = self.last_known()
         if now.boxes is not planned.boxes:
-            raise MotionFailed("Halted: the scene's boxes have changed since the plan was checked.")
-        if now.bowl is not None and planned.bowl is not None:
-            moved = float(np.linalg.norm(now.bowl.position - planned.bowl.position))
-            if moved > self._allowed:
-                raise MotionFailed(
-                    f"Halted: the bowl has moved by {1000 * moved:.0f} mm since the plan was "
-                    "checked. Clear the workspace, then call resume and park."
-                )
+            return "the scene's boxes have changed"
+        if now.bowl is None or planned.bowl is None:
+            return ""
+        moved = float(np.linalg.norm(now.bowl.position - planned.bowl.position))
+        return f"the bowl has moved by {1000 * moved:.0f} mm" if moved > self._allowed else ""
 
     def describe(self, response: Describe.Response) -> None:
         """Fill in the scene."""

@@ -13,7 +13,15 @@ from rclpy.qos import DurabilityPolicy, QoSProfile
 from visualization_msgs.msg import MarkerArray
 
 from primos_ros.action import Run
-from primos_ros.errors import Busy, Canceled, InvalidInput, NotReady, PrimosError, StorageError
+from primos_ros.errors import (
+    Busy,
+    Canceled,
+    InvalidInput,
+    MotionFailed,
+    NotReady,
+    PrimosError,
+    StorageError,
+)
 from primos_ros.execution import Performer, Rollout
 from primos_ros.execution.choice import require_id
 from primos_ros.execution.records import record_of
@@ -121,7 +129,7 @@ class Requests:
 
     async def park(self) -> None:
         """Go to the model's start. The caller holds the gate."""
-        self._planned = None
+        self._planned = self._rig.motion = None
         self._check()
         # A tilted cup may well hide the bowl from a camera.
         performer, planner = self._in_scene(self._scene.last_known())
@@ -163,9 +171,14 @@ class Requests:
                 Canceled("Canceled; the arm is at rest. Call park if the cup is tilted.")
             )
         self._node_check()
-        motion = self._rig.motion
-        if self._planned is not None and not (motion and self._rig.track.ended):
-            self._scene.require_unchanged(self._planned)
+        moved = self._rig.motion is not None
+        if self._planned is None or (moved and self._rig.track.ended):
+            return
+        if change := self._scene.change_since(self._planned):
+            if not moved:
+                raise NotReady(f"Nothing has moved: {change} during planning. Ask again.")
+            self._hardware.failed()
+            raise MotionFailed(f"Halted: {change} since the plan was checked.")
 
     def _progress(self) -> tuple[str, float]:
         """The present request's stage, and the share of its trajectory that is done."""
@@ -192,6 +205,8 @@ class Requests:
         experience = Experience(planner.model, setup, self._log)
         self._loaded = Performer(self._task, self._rig, experience, self._saved), planner
         self._model_name = name
+        for doubt in planner.doubts:
+            self._rig.warn(doubt)
         return planner
 
     async def _execute(self, message: Any, response: Any, goal: Any = None) -> None:
