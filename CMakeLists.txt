@@ -8,15 +8,18 @@ find_package(action_msgs REQUIRED)
 find_package(builtin_interfaces REQUIRED)
 find_package(trajectory_msgs REQUIRED)
 
+if(PYTHON_ONLY)
+  include(scripts/env/python_only.cmake)
+endif()
+
 file(GLOB interfaces RELATIVE ${PROJECT_SOURCE_DIR} CONFIGURE_DEPENDS
   msg/*.msg srv/*.srv action/*.action)
 rosidl_generate_interfaces(${PROJECT_NAME} ${interfaces}
   DEPENDENCIES action_msgs builtin_interfaces trajectory_msgs)
 # CMake refuses to export NumPy's include folder when scripts/run keeps it inside this checkout.
 set_property(TARGET ${PROJECT_NAME}__rosidl_generator_py PROPERTY INTERFACE_INCLUDE_DIRECTORIES)
-# scripts/run asks for a unity build, which the sources of these two do not survive.
-set_property(TARGET ${PROJECT_NAME}__rosidl_generator_c
-  ${PROJECT_NAME}__rosidl_typesupport_introspection_cpp PROPERTY UNITY_BUILD OFF)
+# Its sources do not survive a unity build.
+set_property(TARGET ${PROJECT_NAME}__rosidl_generator_c PROPERTY UNITY_BUILD OFF)
 
 # rosidl owns primos_ros/__init__.py in the install tree, which rules out
 # ament_python_install_package. A REGEX filter would make --symlink-install copy.

@@ -89,7 +89,7 @@ class Rig(Protocol):
         """Tell whoever is beside the robot, now and not only in the reply."""
 
     async def move(self, trajectory: Trajectory, strokes: Sequence[Stroke] = ()) -> None:
-        """Follow checked waypoints from where the arm rests to their end, with grippers' strokes."""
+        """Follow checked waypoints from where the arm rests, with the grippers' strokes."""
 
     async def until(self, condition: Callable[[], object]) -> None:
         """Hold the arm and let time pass until `condition` holds, for a minute at most."""

@@ -91,37 +91,38 @@ def install_packages() -> None:
     primos.chmod(0o755)
 
 
-def build(package: str, source: Path, *cmake_options: str) -> None:
+def build(package: str, source: Path) -> None:
     """Generate a package's interfaces into .build."""
     colcon = [PYTHON, "-m", "colcon", "--log-base", BUILD / "log", "build", "--symlink-install"]
     folders = ["--build-base", BUILD / "build", "--install-base", BUILD / "install"]
     options = ["-DBUILD_TESTING=OFF", f"-DPython3_EXECUTABLE={PYTHON}", "--no-warn-unused-cli"]
+    options.append(f"-DPYTHON_ONLY={ROS_WHEELS}")  # beside a sourced ROS, C++ nodes may use them
     ninja = ["-GNinja"] if ROS_WHEELS or shutil.which("ninja") else []
     only = ["--paths", source, "--packages-select", package]
     only += ["--event-handlers", "console_cohesion+"]  # or a compiler's errors stay in the log
-    run(*colcon, *folders, *only, "--cmake-args", *options, *ninja, *cmake_options)
+    run(*colcon, *folders, *only, "--cmake-args", *options, *ninja)
 
 
 def build_interfaces() -> None:
     """Build primos_ros, and the stand-in for control_msgs where the real one is absent."""
+    numpy = sorted(path.name for path in VENV.glob("lib/*/site-packages/numpy-*"))
+    toolchain = [
+        HERE / "ros.lock",
+        HERE / "python_only.cmake",
+        numpy,
+        os.getenv("AMENT_PREFIX_PATH"),
+    ]
     for package in ("control_msgs", "controller_manager_msgs"):
         if not (SOURCED_ROS and importlib.util.find_spec(package)):
-            sources: list[object] = [*sorted((HERE / package).rglob("*.*")), *locks()]
+            sources: list[object] = [*sorted((HERE / package).rglob("*.*")), *toolchain]
             title = f"Generating the stand-in for {package}"
             step(package, title, sources, partial(build, package, HERE / package))
-    sources = [ROOT / "CMakeLists.txt", *locks(), os.environ.get("AMENT_PREFIX_PATH")]
+    sources = [ROOT / "CMakeLists.txt", *toolchain]
     for kind in ("msg", "srv", "action"):
         sources += sorted(ROOT.glob(f"{kind}/*.{kind}"))
     # Installed files are links, so only a new or removed one needs a build.
     sources.append(sorted(ROOT.glob("launch/*.py")) + sorted(ROOT.glob("config/**/*.*")))
-    # Parsing the headers once for each library, not for each message, is much quicker.
-    unity = ["-DCMAKE_UNITY_BUILD=ON", "-DCMAKE_UNITY_BUILD_BATCH_SIZE=0"] if ROS_WHEELS else []
-    step(
-        "primos_ros",
-        "Generating primos_ros's interfaces",
-        sources,
-        lambda: build("primos_ros", ROOT, *unity),
-    )
+    step("primos_ros", "Generating the interfaces", sources, partial(build, "primos_ros", ROOT))
 
 
 def main() -> None:
