@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from numbers import Real
+from typing import Any
 
 import numpy as np
 
@@ -87,6 +88,26 @@ class Contexts:
             if name in self.names
             and (context.get(name, low) < low or context.get(name, low) > high)
         ]
+
+    def numbers(self) -> dict[str, Any]:
+        """What `standardised` computes with, ready for JSON."""
+        left = self.table - self.standardised(self._alphas, {})
+        contexts = [
+            {
+                "name": name,
+                "centre": self._centre[k],
+                "scale": self._scale[k],
+                "range": self._ranges[name],
+                "slopes": self._by_alpha[:, k].tolist(),
+                "unexplained": max(left[:, k].var(), LEAST_SHARE),
+            }
+            for k, name in enumerate(self.names)
+        ]
+        return {
+            "contexts": contexts,
+            "origin": self._alphas.mean(axis=0).tolist(),
+            "beyond": BEYOND,
+        }
 
     def _given(self, context: Mapping[str, float]) -> tuple[Indices, Array]:
         for name, value in context.items():

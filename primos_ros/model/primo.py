@@ -218,13 +218,13 @@ class PriMo(Fitted):
         What `context` leaves open is taken to suit α. Names that never varied are ignored.
         """
         alpha = checked_alpha(alpha, self.n_components, batch=True)
-        return self._outcome_model.predict(alpha, context)
+        return self.outcome_model.predict(alpha, context)
 
     def alpha_for(
         self, targets: Mapping[str, float], context: Mapping[str, float] | None = None
     ) -> Solution:
         """The most ordinary α in a context that is predicted to give outcomes like {"x": 0.4}."""
-        return self._outcome_model.solve(targets, context or {}, self.styles)
+        return self.outcome_model.solve(targets, context or {}, self.styles)
 
     @cached_property
     def errors(self) -> Array:
@@ -242,7 +242,8 @@ class PriMo(Fitted):
         )
 
     @cached_property
-    def _outcome_model(self) -> OutcomeModel:
+    def outcome_model(self) -> OutcomeModel:
+        """The regressions behind `predict_outcomes` and `alpha_for`."""
         return OutcomeModel(self.alphas, self.outcomes, self._contexts)
 
     @cached_property

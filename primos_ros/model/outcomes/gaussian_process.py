@@ -3,11 +3,13 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
 from primos_ros.arrays import Array
+
+MOST_WHITENED = 200
 
 Kernel: TypeAlias = Callable[[Array, Array], Array]
 """Inputs (..., k) and (..., k), which broadcast against each other, to covariances (...)."""
@@ -120,6 +122,20 @@ class GaussianProcess:
         explained = np.square(cross @ self._whitener.T).sum(axis=-1)
         variance = np.maximum(self._kernel(inputs, inputs) - explained, 0.0)
         return Prediction(self._level + cross @ self._coefficients, np.sqrt(variance))
+
+    def numbers(self) -> dict[str, Any]:
+        """What `predict` computes with, ready for JSON.
+
+        The whitener grows with n², so it is left out where so many values leave only the noise.
+        """
+        return {
+            "inputs": self._inputs.tolist(),
+            "level": self._level,
+            "coefficients": self._coefficients.tolist(),
+            "whitener": self._whitener.tolist() if len(self._inputs) <= MOST_WHITENED else None,
+            "scales": self.scales.tolist(),
+            "noise": self.noise,
+        }
 
     def _kernel(self, a: Array, b: Array) -> Array:
         parts = zip(self.scales, self.terms, strict=True)

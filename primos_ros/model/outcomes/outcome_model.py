@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Real
+from typing import Any
 
 import numpy as np
 
@@ -18,6 +19,7 @@ from primos_ros.model.outcomes.gaussian_process import (
     squared_exponential,
 )
 from primos_ros.model.outcomes.search import most_ordinary
+from primos_ros.model.precision import with_error
 from primos_ros.model.styles.style import Style
 
 MIN_MEASURED = 3
@@ -135,7 +137,7 @@ class OutcomeModel:
         beyond = bool(sentences)
         for name, target in targets.items():
             (mean, std), measured = predicted[name], self._outcomes[name]
-            sentences.append(f"Expect {name} = {mean:.4g} ± {std:.2g}.")
+            sentences.append(f"Expect {name} = {with_error(float(mean), float(std))}.")
             low, high = np.nanmin(measured), np.nanmax(measured)
             if not low <= target <= high:
                 beyond = True
@@ -147,6 +149,23 @@ class OutcomeModel:
                 beyond = True
                 sentences.append(f"No α like the demonstrations' is predicted to give {target:g}.")
         return Solution(alpha, predicted, beyond, " ".join(sentences))
+
+    def numbers(self) -> dict[str, Any]:
+        """All that it takes to repeat `predict` elsewhere, ready for JSON."""
+        inputs, outcomes = np.hstack([self._alphas, self._contexts.table]), []
+        for name, process in self._processes.items():
+            measured = np.isfinite(self._outcomes[name])
+            values = self._outcomes[name][measured]
+            floor = floor_of(name, values)
+            own = {
+                "name": name,
+                "steepest": steepest_direction(inputs[measured], values).tolist(),
+                "floor": floor if np.isfinite(floor) else None,
+                "range": [values.min(), values.max()],
+                "spread": values.std(),
+            }
+            outcomes.append(process.numbers() | own)
+        return {"outcomes": outcomes, **self._contexts.numbers()}
 
     def _check(self, targets: Mapping[str, float]) -> None:
         if not targets:
