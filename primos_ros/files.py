@@ -99,6 +99,17 @@ def atomic_write(path: str | os.PathLike[str], *, overwrite: bool) -> Iterator[B
         raise StorageError(f"Cannot write {path}: {error.strerror or error}.") from error
 
 
+@contextmanager
+def naming(path: Path) -> Iterator[None]:
+    """Make every failure inside say which file it is about."""
+    try:
+        yield
+    except InvalidInput as error:
+        raise type(error)(f"{path}: {error}") from error
+    except OSError as error:
+        raise StorageError(f"Cannot use {path}: {error.strerror or error}.") from error
+
+
 def sync_folder(folder: Path) -> None:
     """Make a folder's new or renamed entries survive a power cut."""
     descriptor = os.open(folder, os.O_RDONLY)

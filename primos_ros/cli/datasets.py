@@ -23,7 +23,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="set an outcome, such as grams=54",
     )
     parser.add_argument(
-        "--unset", action="append", default=[], metavar="NAME", help="mark an outcome as missing"
+        "--context",
+        action="append",
+        default=[],
+        metavar="NAME=VALUE",
+        help="set what was known before the movement, such as bowl_x=0.4",
+    )
+    parser.add_argument(
+        "--unset", action="append", default=[], metavar="NAME", help="mark a value as missing"
     )
     use = parser.add_mutually_exclusive_group().add_argument
     use("--exclude", dest="excluded", action="store_true", default=None, help="keep it out of fits")
@@ -40,12 +47,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> Output:
     """List or change."""
     store = Store(arguments.data_dir)
-    if arguments.outcome or arguments.unset or arguments.excluded is not None:
+    if arguments.outcome or arguments.context or arguments.unset or arguments.excluded is not None:
         if not arguments.name:
             raise InvalidInput("Name the data set and the demonstration to change.")
-        outcomes = dict.fromkeys(arguments.unset, math.nan) | parse_outcomes(arguments.outcome)
+        unset = dict.fromkeys(arguments.unset, math.nan)
         entry = store.relabel(
-            arguments.dataset, arguments.name, outcomes=outcomes, excluded=arguments.excluded
+            arguments.dataset,
+            arguments.name,
+            outcomes=unset | parse_outcomes(arguments.outcome),
+            context=unset | parse_outcomes(arguments.context),
+            excluded=arguments.excluded,
         )
         return Output(entry._asdict(), _line(entry))
     if arguments.name:
@@ -68,7 +79,9 @@ def run(arguments: argparse.Namespace) -> Output:
 
 
 def _line(entry: Entry) -> str:
-    labels = [f"{name}={value:g}" for name, value in entry.outcomes.items()]
+    labels = [
+        f"{name}={value:g}" for name, value in [*entry.outcomes.items(), *entry.context.items()]
+    ]
     labels += ["(excluded)"] * entry.excluded
     line = f"  {entry.name} {entry.duration:7.2f} s {entry.samples:7d} samples  {' '.join(labels)}"
-    return "\n      ".join([line.rstrip(), *entry.notes])
+    return "\n      ".join([line.rstrip(), *entry.notes, *filter(None, [entry.damage])])

@@ -24,6 +24,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--no-trim", dest="trim", action="store_false", help="keep idle ends")
     parser.add_argument("--no-align", dest="align", action="store_false", help="do not warp time")
+    parser.add_argument(
+        "--one-style",
+        action="store_true",
+        help="treat all demonstrations as one style, and allow the movements between them",
+    )
+    parser.add_argument(
+        "--grippers",
+        nargs="*",
+        metavar="NAME",
+        help="the channels that are grippers (default: told by name and values)",
+    )
     parser.add_argument("--as-published", action="store_true", help="the thesis to the letter")
 
 
@@ -45,6 +56,8 @@ def run(arguments: argparse.Namespace) -> Output:
         trim=arguments.trim,
         align=arguments.align,
         as_published=arguments.as_published,
+        one_style=arguments.one_style,
+        grippers=arguments.grippers,
     )
     model.save(output)
     summary = model.summary()

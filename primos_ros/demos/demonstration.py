@@ -64,16 +64,39 @@ class Demonstration:
             if joint not in self.joint_names:
                 raise NotFound.among(f"joint in {self.name!r}", joint, self.joint_names)
         positions = self.positions[:, [self.joint_names.index(joint) for joint in joint_names]]
-        return Demonstration(
-            self.times, positions, joint_names, self.outcomes, self.name, self.context
-        )
+        return self.with_samples(self.times, positions, joint_names)
+
+    def with_samples(
+        self, times: ArrayLike, positions: ArrayLike, joint_names: Iterable[str] | None = None
+    ) -> "Demonstration":
+        """Other samples under the same name, outcomes and context."""
+        joints = self.joint_names if joint_names is None else joint_names
+        return Demonstration(times, positions, joints, self.outcomes, self.name, self.context)
 
     def with_outcomes(self, outcomes: Mapping[str, float]) -> "Demonstration":
         """The same movement with these outcomes added or replaced."""
-        merged = {**self.outcomes, **outcomes}
-        return Demonstration(
-            self.times, self.positions, self.joint_names, merged, self.name, self.context
-        )
+        return self.with_labels(outcomes, {})
+
+    def with_labels(
+        self, outcomes: Mapping[str, float], context: Mapping[str, float]
+    ) -> "Demonstration":
+        """The same movement with these outcomes and this context added or replaced."""
+        demo = Demonstration.adopt(self.times, self.positions, self.joint_names, self.name)
+        demo.outcomes = checked_outcomes({**self.outcomes, **outcomes})
+        demo.context = checked_outcomes({**self.context, **context})
+        return demo
+
+    @classmethod
+    def adopt(
+        cls, times: Array, positions: Array, joint_names: Sequence[str], name: str
+    ) -> "Demonstration":
+        """One that takes over, without a copy, arrays that are known to be valid."""
+        demo = cls.__new__(cls)
+        demo.times, demo.positions = np.ascontiguousarray(times), np.ascontiguousarray(positions)
+        demo.times.flags.writeable = demo.positions.flags.writeable = False
+        demo.joint_names, demo.name, demo.outcomes, demo.context = tuple(joint_names), name, {}, {}
+        demo._check_shapes()
+        return demo
 
     def __repr__(self) -> str:
         samples, joints = self.positions.shape
@@ -91,8 +114,8 @@ class Demonstration:
             )
         if self.times.size < 2 or not self.joint_names:
             raise InvalidInput("it needs at least two samples and one joint.")
-        joint, count = Counter(self.joint_names).most_common(1)[0]
-        if count > 1:
+        if len(set(self.joint_names)) < len(self.joint_names):
+            joint, count = Counter(self.joint_names).most_common(1)[0]
             raise InvalidInput(f"joint {joint!r} is named {count} times.")
 
     def _check_values(self) -> None:

@@ -16,10 +16,9 @@ from primos_ros.demos.decoded import EXPONENT, is_decoded
 from primos_ros.demos.demonstration import Demonstration
 from primos_ros.demos.loading.discovery import BAGS
 from primos_ros.demos.loading.readers.bags import JOINT_STATE, typestore
-from primos_ros.demos.store.demonstration_files import naming
 from primos_ros.demos.trajectory import Trajectory
 from primos_ros.errors import AlreadyExists, InvalidInput
-from primos_ros.files import atomic_write, guard_output, signature
+from primos_ros.files import atomic_write, guard_output, naming, signature
 
 FORMATS = {"csv": ".csv", "ros2": "", "mcap": ".mcap", "db3": ".db3", "ros1": ".bag"}
 TOPIC = "/joint_states"

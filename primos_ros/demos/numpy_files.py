@@ -4,8 +4,9 @@ import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
+from tokenize import TokenError
 from typing import Any
-from zipfile import BadZipFile
+from zipfile import BadZipFile, ZipFile
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +14,33 @@ from numpy.typing import NDArray
 from primos_ros.errors import InvalidInput
 
 MODEL_KEY = "header"
+MAX_ARRAY_BYTES = 1 << 31
+
+
+class _Archive(Mapping[str, NDArray[Any]]):
+    """An .npz. Unlike `np.load`, it reads each array to its end, where the checksum is tested."""
+
+    def __init__(self, archive: ZipFile) -> None:
+        self._archive = archive
+        self._members = {m.filename[:-4]: m for m in archive.filelist if m.filename[-4:] == ".npy"}
+
+    def __getitem__(self, key: str) -> NDArray[Any]:
+        if self._members[key].file_size > MAX_ARRAY_BYTES:
+            raise InvalidInput(f"An array may take at most {MAX_ARRAY_BYTES >> 30} GB.")
+        with self._archive.open(self._members[key]) as member:
+            array: NDArray[Any] = np.lib.format.read_array(member, allow_pickle=False)
+            if member.read(1):
+                raise ValueError(f"{key} is longer than it says")
+        return array
+
+    def __contains__(self, key: object) -> bool:
+        return key in self._members
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._members)
+
+    def __len__(self) -> int:
+        return len(self._members)
 
 
 @contextmanager
@@ -22,14 +50,14 @@ def open_arrays(path: Path) -> Iterator[Mapping[str, NDArray[Any]]]:
     Raises:
         InvalidInput: The file is damaged or holds Python objects.
     """
-    try:
-        with path.open("rb") as file:
+    with path.open("rb") as file:
+        try:
             loaded = np.load(file, allow_pickle=False)
-            yield {"": loaded} if isinstance(loaded, np.ndarray) else loaded
-    except DAMAGE as error:
-        raise InvalidInput(
-            f"It is damaged, or holds pickled objects, which are never loaded ({error})."
-        ) from error
+            yield {"": loaded} if isinstance(loaded, np.ndarray) else _Archive(loaded.zip)
+        except (*DAMAGE, OSError) as error:
+            raise InvalidInput(
+                f"It is damaged, or holds pickled objects, which are never loaded ({error})."
+            ) from error
 
 
 def holds_model(arrays: Mapping[str, NDArray[Any]]) -> bool:
@@ -53,6 +81,8 @@ DAMAGE = (
     KeyError,
     MemoryError,
     RuntimeError,
+    SyntaxError,
+    TokenError,
     TypeError,
     ValueError,
     zlib.error,

@@ -17,8 +17,8 @@ from primos_ros.demos.loading.sources import Notes, read_files
 from primos_ros.demos.samples.angles import on_one_turn
 from primos_ros.demos.samples.merging import STILL_RADIANS
 from primos_ros.demos.samples.splitting import split_takes
-from primos_ros.demos.store.demonstration_files import naming
 from primos_ros.errors import InvalidInput, NotFound
+from primos_ros.files import naming
 
 PathLike = str | os.PathLike[str]
 Outcomes = Mapping[str, Mapping[str, float]]
@@ -146,7 +146,7 @@ def _in_one_order(demos: list[Demonstration]) -> list[Demonstration]:
         columns = {joint.casefold(): column for column, joint in enumerate(demo.joint_names)}
         if demo.joint_names != wanted and sorted(columns) == sorted(map(str.casefold, wanted)):
             positions = demo.positions[:, [columns[joint.casefold()] for joint in wanted]]
-            demo = Demonstration(demo.times, positions, wanted, demo.outcomes, demo.name)
+            demo = demo.with_samples(demo.times, positions, wanted)
         ordered.append(demo)
     return ordered
 

@@ -11,12 +11,14 @@ from primos_ros.demos.loading import discovery
 from primos_ros.demos.loading.options import ReadOptions
 from primos_ros.demos.loading.readers import amc, arrays, bags
 from primos_ros.demos.loading.readers.tables import text
+from primos_ros.demos.names import match_names
 from primos_ros.demos.numpy_files import holds_model, open_arrays
-from primos_ros.demos.samples.cleaning import HOLE_SECONDS, clean
-from primos_ros.demos.samples.merging import match_names
+from primos_ros.demos.samples.cleaning import clean
+from primos_ros.demos.samples.holes import HOLE_SECONDS
 from primos_ros.demos.samples.recording import NotARecording, Recording, concatenate
 from primos_ros.demos.store import demonstration_files
 from primos_ros.errors import InvalidInput
+from primos_ros.files import naming
 
 MAX_TEXT_BYTES = 1 << 30
 
@@ -46,17 +48,22 @@ def read_files(
     """The demonstrations in the files. A folder's notes, models and exclusions are passed over."""
     waiting: list[tuple[Path, Recording]] = []
     for path in paths:
-        if _is_stored(path):
+        if demonstration_files.is_stored(path):
             entry = demonstration_files.read_entry(path)
             if from_folder and entry.excluded:
                 notes.add(["Excluded from its data set, and not read."], entry.name)
                 continue
             notes.add(entry.notes, entry.name)
             yield from _cleaned(waiting, options, notes)
-            yield path, _with_joints(demonstration_files.read(path), options)
+            own: list[str] = []
+            yield (
+                path,
+                _with_joints(demonstration_files.read(path, entry, options.max_gap, own), options),
+            )
+            notes.add(own, entry.name)
             continue
         try:
-            with demonstration_files.naming(path):
+            with naming(path):
                 recordings = _read(path, options)
         except NotARecording as error:
             if not from_folder or path.suffix.lower() not in (".txt", ".npz"):
@@ -70,15 +77,12 @@ def read_files(
     yield from _cleaned(waiting, options, notes)
 
 
-def _is_stored(path: Path) -> bool:
-    if path.suffix != ".npz":
-        return False
-    with demonstration_files.naming(path), open_arrays(path) as content:
-        return demonstration_files.KEY in content
-
-
 def _with_joints(demo: Demonstration, options: ReadOptions) -> Demonstration:
-    return demo.with_joints(match_names(options.joints or demo.joint_names, demo.joint_names))
+    return (
+        demo.with_joints(list(match_names(options.joints, demo.joint_names)))
+        if options.joints
+        else demo
+    )
 
 
 def _read(path: Path, options: ReadOptions) -> list[Recording]:
@@ -123,7 +127,7 @@ def _cleaned(
         name = name.rpartition("_")[0]
     name = f"{name}_{recording.part}" if recording.part else name
     parts.clear()
-    with demonstration_files.naming(path):
+    with naming(path):
         demo = clean(recording, name, options)
     notes.add(recording.notes, name)
     yield path, demo

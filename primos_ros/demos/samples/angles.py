@@ -1,34 +1,48 @@
 """Degrees, and joints that turn without end."""
 
 import math
-import re
 from collections.abc import Sequence
 
 import numpy as np
 
+from primos_ros.arrays import Array
+from primos_ros.demos.channels import is_angle
 from primos_ros.demos.demonstration import Demonstration
-from primos_ros.demos.loading.options import RADIANS_PER, option
-from primos_ros.demos.samples.merging import STILL_RADIANS, Samples
+from primos_ros.demos.loading.options import RADIANS_PER, ReadOptions, option
+from primos_ros.demos.samples.extremes import Bounds
+from primos_ros.demos.samples.merging import STILL_RADIANS
 from primos_ros.demos.samples.recording import Recording
 from primos_ros.errors import InvalidInput
 
 TURN = 2 * math.pi
 NEARLY_A_TURN = 0.75 * TURN
-LEAP_RADIANS = 0.3
-LEAP_SPEED = 25.0  # rad/s
-# Grippers report metres or per cent, and motion capture's root its place in the room.
-NO_ANGLE = re.compile(r"grip|finger(?!s\d)|jaw|knuckle|^root[012]$", re.IGNORECASE)
+NORMALISED = 100.0  # LeRobot's motors report -100 to 100 for their calibrated range
 
 
-def to_radians(recording: Recording, unit: str) -> None:
-    """Convert, in place, the joints whose unit the file left open."""
-    open_unit = [joint not in recording.known_units for joint in recording.joint_names]
-    recording.positions[:, open_unit] *= RADIANS_PER[unit]
+def to_radians(recording: Recording, options: ReadOptions) -> None:
+    """Convert the angles whose unit the file left open. A gripper or a flag keeps its own."""
+    ranges = options.ranges_of(recording.joint_names)
+    if not ranges and options.angle_unit in (None, "rad"):
+        return
+    positions = recording.positions = np.array(recording.positions)
+    for series, joint in zip(positions.T, recording.joint_names, strict=True):
+        if joint in ranges:
+            low, high = ranges[joint]
+            series[:] = low + (high - low) * (series + NORMALISED) / (2 * NORMALISED)
+        elif is_angle(joint) and joint not in recording.known_units and not _is_flag(series):
+            series *= RADIANS_PER[options.angle_unit or "rad"]
+    recording.known_units |= ranges.keys()
+
+
+def _is_flag(series: Array) -> bool:
+    """Whether it switches among -1, 0 and 1, as `suction` or `open` do."""
+    values = series[np.isfinite(series)]
+    return bool(np.isin(values, (-1, 0, 1)).all() and (values != values[:1]).any())
 
 
 def unwrap(recording: Recording) -> None:
     """Unwrap, in place, the joints that stay within one turn and leap from end to end of it."""
-    positions = recording.positions
+    positions = recording.positions = np.array(recording.positions)
     finite = np.isfinite(positions)
     spans = positions.max(0, initial=-np.inf, where=finite)
     spans -= positions.min(0, initial=np.inf, where=finite)
@@ -36,7 +50,7 @@ def unwrap(recording: Recording) -> None:
         joint, series = recording.joint_names[column], positions[:, column]
         rows = finite[:, column]
         values = series[rows]
-        if not NO_ANGLE.search(joint) and np.abs(np.diff(values)).max() > NEARLY_A_TURN:
+        if is_angle(joint) and np.abs(np.diff(values)).max() > NEARLY_A_TURN:
             series[rows] = np.unwrap(values)
             recording.notes.append(f"{joint} wraps around and was unwrapped.")
 
@@ -44,46 +58,42 @@ def unwrap(recording: Recording) -> None:
 def on_one_turn(demos: Sequence[Demonstration]) -> list[Demonstration]:
     """Shift a joint by a turn where it began on the other side of its wrap than in the first."""
     shifted = list(demos)
+    angular = np.array([is_angle(joint) for demo in demos[:1] for joint in demo.joint_names])
     for index, demo in enumerate(demos):
-        if demo.joint_names != demos[0].joint_names:
+        if not index or demo.joint_names != demos[0].joint_names:
             continue
         offset = demos[0].positions[0] - demo.positions[0]
-        angular = np.array([not NO_ANGLE.search(joint) for joint in demo.joint_names])
         apart = angular & (np.abs(np.abs(offset) - TURN) < TURN - NEARLY_A_TURN)
         if apart.any():
             positions = demo.positions + TURN * np.sign(offset) * apart
-            shifted[index] = Demonstration(
-                demo.times, positions, demo.joint_names, demo.outcomes, demo.name
-            )
+            shifted[index] = demo.with_samples(demo.times, positions)
     return shifted
 
 
-def note_leaps(samples: Samples, notes: list[str]) -> None:
-    """Point out a step that no arm can make, as when two publishers disagree about a joint."""
-    possible = np.maximum(LEAP_RADIANS, LEAP_SPEED * np.diff(samples.times))
-    leaps = np.abs(np.diff(samples.positions, axis=0)) > possible[:, None]
-    for row, column in np.argwhere(leaps) if leaps.any() else ():
-        if not NO_ANGLE.search(joint := samples.joint_names[column]):
-            notes.append(f"{joint} leaps at {samples.times[row]:.2f} s, faster than an arm can.")
-            return
-
-
-def refuse_degrees(samples: Samples, known_units: frozenset[str]) -> None:
+def refuse_degrees(recording: Recording, joints: Sequence[str], bounds: Bounds) -> None:
     """Raise InvalidInput if joints without a stated unit go further than radians do."""
+    if max(-bounds.low.min(), bounds.high.max()) <= TURN:
+        return
     doubtful = [
         column
-        for column, joint in enumerate(samples.joint_names)
-        if joint not in known_units and not NO_ANGLE.search(joint)
+        for column, joint in enumerate(joints)
+        if joint not in recording.known_units and is_angle(joint)
     ]
-    low, high = samples.positions.min(axis=0)[doubtful], samples.positions.max(axis=0)[doubtful]
+    low, high = bounds.low[doubtful], bounds.high[doubtful]
     largest = np.maximum(-low, high)
     # An endless joint may pass one turn, but few do so at once, and none goes far.
     beyond = largest > TURN + 0.1
     far = (largest > 2 * TURN) & (high - low > STILL_RADIANS)
     if far.any() or beyond.sum() > max(1, len(doubtful) // 3):
         worst = int(np.argmax(largest * (far if far.any() else beyond)))
+        normalised = (
+            f" LeRobot may also hold shares of each joint's range, from -100 to 100: then give "
+            f"the ranges with {option('ranges')}."
+        )
         raise InvalidInput(
-            f"{samples.joint_names[doubtful[worst]]} reaches {largest[worst]:.1f}, which looks "
+            f"{joints[doubtful[worst]]} reaches {largest[worst]:.1f}, which looks "
             f"like degrees. Say deg or rad with {option('angle_unit')}; if it is no joint, choose "
             f"the joints with {option('joints')}."
+            + normalised
+            * (recording.may_be_normalised and bool(largest.max() <= NORMALISED))
         )

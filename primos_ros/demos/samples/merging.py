@@ -1,15 +1,15 @@
 """From a raw recording to one timeline for all joints. Files and the recorder share this."""
 
-import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from primos_ros.arrays import Array
+from primos_ros.demos.names import match_names, numbered_in_order
 from primos_ros.demos.samples.recording import Recording
 from primos_ros.demos.samples.timeline import sample_times
-from primos_ros.errors import InvalidInput, NotFound
+from primos_ros.errors import InvalidInput
 
 STILL_RADIANS = 0.01  # a joint that stays within this does not move
 GAP_STEPS = 5  # a gap is this many times the usual step
@@ -48,18 +48,47 @@ class _Source(NamedTuple):
     positions: Array
 
 
-def merge(recording: Recording, joints: Sequence[str] | None, min_gap: float) -> Samples:
-    """Put `joints` (default: all) on the times of the fullest source, interpolating the rest.
+def select(recording: Recording, joints: Sequence[str] | None) -> None:
+    """Keep only `joints`, which may be patterns; by default all that have values.
+
+    Raises:
+        InvalidInput: A joint is missing.
+    """
+    available = recording.filled_joints()
+    if not available:
+        raise InvalidInput("It holds no joint positions.")
+    if joints and not recording.selected:
+        chosen = match_names(joints, available)
+    else:
+        as_given = recording.exported or (joints and recording.selected)
+        chosen = {name: name for name in (available if as_given else numbered_in_order(available))}
+        if empty := ", ".join(name for name in recording.joint_names if name not in chosen):
+            if joints:
+                raise InvalidInput(f"It has no values of {empty}.")
+            recording.notes.append(f"Left out, having no values: {empty}.")
+    if list(chosen) != list(recording.joint_names):
+        columns = {name: column for column, name in enumerate(recording.joint_names)}
+        recording.positions = recording.positions.take([columns[name] for name in chosen], axis=1)
+    recording.known_units = frozenset(chosen[name] for name in recording.known_units & set(chosen))
+    recording.joint_names = list(chosen.values())
+
+
+def merge(recording: Recording, min_gap: float, *, complete: bool = False) -> Samples:
+    """Put all joints on the times of the fullest source, interpolating the rest.
 
     Args:
         recording: Its notes are added to.
-        joints: The columns of the result.
         min_gap: Shorter silences, in s, are not reported.
+        complete: Every value is known to be finite.
 
     Raises:
-        InvalidInput: A joint is missing, or there are too few samples.
+        InvalidInput: There are too few samples.
     """
-    names, values = _select(recording, joints)
+    names, values, stamps = tuple(recording.joint_names), recording.positions, recording.stamps
+    if complete:
+        steps = stamps[1:] - stamps[:-1]
+        if steps.min() > 0 and steps.max() <= min(min_gap, 1e3 * steps[-1]):
+            return Samples(stamps - stamps[0] if stamps[0] else stamps, values, names, [])
     present = np.isfinite(values)
     together: dict[bytes, list[int]] = {}
     for column in range(len(names)):
@@ -83,39 +112,11 @@ def merge(recording: Recording, joints: Sequence[str] | None, min_gap: float) ->
     return Samples(times, positions, names, sorted(gaps))
 
 
-def match_names(wanted: Sequence[str], available: Sequence[str]) -> list[str]:
-    """The available spelling of each wanted joint; case matters only where it must.
-
-    Raises:
-        NotFound: One is not available.
-    """
-    spelling = {name.casefold(): name for name in available} | {name: name for name in available}
-    matches = [spelling.get(name) or spelling.get(name.casefold(), "") for name in wanted]
-    if "" in matches:
-        raise NotFound.among("joint", wanted[matches.index("")], available)
-    return matches
-
-
-def _select(recording: Recording, joints: Sequence[str] | None) -> tuple[tuple[str, ...], Array]:
-    available = recording.filled_joints()
-    if not available:
-        raise InvalidInput("It holds no joint positions.")
-    if not joints and len(available) < len(recording.joint_names):
-        empty = ", ".join(name for name in recording.joint_names if name not in available)
-        recording.notes.append(f"Left out, having no values: {empty}.")
-    matches = match_names(joints, available) if joints else _numbered_in_order(available)
-    columns = [recording.joint_names.index(name) for name in matches]
-    return tuple(joints or matches), recording.positions[:, columns]
-
-
-def _numbered_in_order(names: Sequence[str]) -> list[str]:
-    """Sort names that differ only in a number, since publishers scramble them; keep the rest."""
-    stems = [re.sub(r"\d+", "#", name) for name in names]
-    keys = {
-        name: (stems.index(stem), [int(number) for number in re.findall(r"\d{1,9}", name)])
-        for name, stem in zip(names, stems, strict=True)
-    }
-    return sorted(names, key=keys.__getitem__)
+def gaps_in(samples: Samples, min_gap: float) -> list[Gap]:
+    """The silences in samples that are on one timeline already."""
+    times, columns = samples.times - samples.times[0], list(range(len(samples.joint_names)))
+    source = _Source(columns, times, times, samples.positions)
+    return _gaps(source, samples.joint_names, times[-1], min_gap)
 
 
 def _source(recording: Recording, values: Array, columns: list[int]) -> _Source:

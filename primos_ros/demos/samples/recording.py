@@ -1,10 +1,12 @@
 """Samples as a file or a topic delivers them, before any cleaning."""
 
 from array import array
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from primos_ros.arrays import Array
 from primos_ros.errors import InvalidInput
@@ -26,6 +28,10 @@ class Recording:
         part: Its name within a file that holds several.
         known_units: The joints whose unit the file stated; those are in rad already.
         notes: What was assumed or repaired, for the user.
+        selected: The reader has applied the `joints` option already.
+        exported: This package wrote it from a demonstration, so nothing in it is in doubt.
+        may_be_normalised: Its source often holds shares of a range in place of angles.
+        outcomes: Those that the file gives; likewise `context`.
     """
 
     joint_names: Sequence[str]
@@ -35,9 +41,21 @@ class Recording:
     part: str = ""
     known_units: frozenset[str] = frozenset()
     notes: list[str] = field(default_factory=list)
+    selected: bool = False
+    exported: bool = False
+    may_be_normalised: bool = False
+    outcomes: Mapping[str, float] = field(default_factory=dict)
+    context: Mapping[str, float] = field(default_factory=dict)
+
+    def keep_rows(self, rows: NDArray[Any] | slice) -> None:
+        """Leave out all other rows."""
+        self.positions, self.stamps = self.positions[rows], self.stamps[rows]
+        self.received = None if self.received is None else self.received[rows]
 
     def filled_joints(self) -> list[str]:
         """The joints that have a position in some row."""
+        if len(self.positions) and np.isfinite(self.positions[0]).all():
+            return list(self.joint_names)
         columns = np.flatnonzero(np.isfinite(self.positions).any(axis=0))
         return [self.joint_names[column] for column in columns.tolist()]
 

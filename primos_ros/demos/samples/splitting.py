@@ -30,7 +30,8 @@ def split_takes(demo: Demonstration) -> list[Demonstration]:
         rows = slice(*np.searchsorted(demo.times, np.append(grid, np.inf)[[first, last]]))
         times = demo.times[rows]
         name = f"{demo.name}_{number:02d}"
+        poses = demo.positions[rows]
         takes.append(
-            Demonstration(times - times[:1], demo.positions[rows], demo.joint_names, name=name)
+            Demonstration(times - times[:1], poses, demo.joint_names, {}, name, demo.context)
         )
     return takes

@@ -12,6 +12,7 @@ from primos_ros.demos.samples.angles import on_one_turn
 from primos_ros.demos.store import demonstration_files
 from primos_ros.demos.store.demonstration_files import Entry
 from primos_ros.errors import InvalidInput, NotFound
+from primos_ros.files import naming
 
 MAX_NAME = 64
 MAX_DEMONSTRATIONS = 9999
@@ -45,6 +46,7 @@ class Store:
         self.data_dir = Path(data_dir).expanduser()
         self.log_dir = self.data_dir / "logs"
         self.journal_dir = self.data_dir / "journals"
+        self.damaged_dir = self.data_dir / "damaged"
 
     def model_path(self, name: str) -> Path:
         """Where the model of that name is, or will be."""
@@ -63,11 +65,10 @@ class Store:
         return sorted({path.parent.name for path in self.data_dir.glob("datasets/*/[!.]*.npz")})
 
     def entries(self, dataset: str) -> list[Entry]:
-        """All demonstrations of a data set, also the excluded ones, without their samples.
+        """All demonstrations of a data set, also excluded and damaged ones, without samples.
 
         Raises:
             NotFound: There is no such data set.
-            InvalidInput: A file is damaged or newer.
         """
         paths = self._paths(dataset)
         if not paths:
@@ -86,9 +87,15 @@ class Store:
         return len(self._paths(dataset))
 
     def load(self, dataset: str) -> list[Demonstration]:
-        """The demonstrations that are not excluded. Raises as `entries` does."""
-        names = [entry.name for entry in self.entries(dataset) if not entry.excluded]
-        return on_one_turn([demonstration_files.read(self._path(dataset, name)) for name in names])
+        """The demonstrations that are not excluded.
+
+        Raises:
+            NotFound: There is no such data set.
+            InvalidInput: One of them is damaged, newer than this package, or has a hole.
+        """
+        folder = self.dataset_dir(dataset)
+        used = [entry for entry in self.entries(dataset) if not entry.excluded]
+        return on_one_turn([demonstration_files.read(folder / f"{e.name}.npz", e) for e in used])
 
     def add(
         self, dataset: str, demo: Demonstration, notes: Sequence[str] = (), excluded: bool = False
@@ -120,19 +127,16 @@ class Store:
         name: str,
         *,
         outcomes: Mapping[str, float] | None = None,
+        context: Mapping[str, float] | None = None,
         excluded: bool | None = None,
     ) -> Entry:
-        """Change outcomes (NaN removes one), or whether fits use a demonstration.
+        """Change outcomes or context (NaN removes a value), or whether fits use a demonstration.
 
-        The recording, with the outcomes that it was stored with, stays untouched.
+        The recording, with the labels that it was stored with, stays untouched.
         """
         path = self._path(dataset, self.entry(dataset, name).name)
         with self._locked(dataset):
-            entry = demonstration_files.read_entry(path)
-            merged = {**entry.outcomes, **(outcomes or {})}
-            demonstration_files.write_labels(
-                path, merged, excluded=entry.excluded if excluded is None else excluded
-            )
+            demonstration_files.relabel(path, outcomes or {}, context or {}, excluded)
         return demonstration_files.read_entry(path)
 
     def _path(self, dataset: str, name: str) -> Path:
@@ -145,7 +149,7 @@ class Store:
     def _locked(self, dataset: str) -> Iterator[Path]:
         """Keep out other processes, such as a second arm's recorder."""
         folder = self.dataset_dir(dataset)
-        with demonstration_files.naming(folder):
+        with naming(folder):
             folder.mkdir(parents=True, exist_ok=True)
             lock = (folder / ".lock").open("w")
         with lock:

@@ -1,8 +1,11 @@
 """A data set's files: each demonstration is written once, and later labels lie beside it."""
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+import math
+import os
+import re
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -10,24 +13,33 @@ import numpy as np
 
 from primos_ros.demos.demonstration import Demonstration
 from primos_ros.demos.numpy_files import open_arrays
-from primos_ros.demos.outcomes import checked_outcomes
-from primos_ros.errors import InvalidInput, StorageError
-from primos_ros.files import atomic_write
+from primos_ros.demos.samples.holes import HOLE_SECONDS, bridged
+from primos_ros.demos.samples.merging import Samples, gaps_in
+from primos_ros.demos.store import labels
+from primos_ros.demos.store.labels import Labels
+from primos_ros.demos.store.versions import checked_version
+from primos_ros.errors import InvalidInput, PrimosError
+from primos_ros.files import atomic_write, naming
 
 KEY = "primos_demonstration"
-VERSION = 1
+VERSION = 2
 
 
 class Entry(NamedTuple):
-    """What a listing shows of a stored demonstration, with its present labels."""
+    """What a listing shows of a stored demonstration, with its present labels.
+
+    `damage` says why the demonstration cannot be read; it is "" if it can.
+    """
 
     name: str
     joint_names: tuple[str, ...]
     samples: int
     duration: float
     outcomes: dict[str, float]
+    context: dict[str, float]
     excluded: bool
     notes: list[str]
+    damage: str = ""
 
 
 def write(path: Path, demo: Demonstration, notes: Sequence[str], *, excluded: bool) -> None:
@@ -37,8 +49,7 @@ def write(path: Path, demo: Demonstration, notes: Sequence[str], *, excluded: bo
         "joint_names": demo.joint_names,
         "samples": len(demo.times),
         "duration": demo.duration,
-        "outcomes": demo.outcomes,
-        "excluded": excluded,
+        **Labels(demo.outcomes, demo.context, excluded)._asdict(),
         "notes": list(notes),
     }
     arrays: dict[str, Any] = {"times": demo.times, "positions": demo.positions}
@@ -47,78 +58,79 @@ def write(path: Path, demo: Demonstration, notes: Sequence[str], *, excluded: bo
         np.savez(file, **arrays)
 
 
-def write_labels(path: Path, outcomes: Mapping[str, float], *, excluded: bool) -> None:
-    """Set the labels of the demonstration at `path`, which itself stays as it is."""
-    labels = {"version": VERSION, "outcomes": checked_outcomes(outcomes), "excluded": excluded}
-    with atomic_write(labels_path(path), overwrite=True) as file:
-        file.write(json.dumps(labels, indent=2).encode() + b"\n")
-
-
-def labels_path(path: Path) -> Path:
-    """Where the labels of the demonstration at `path` are."""
-    return path.with_suffix(".labels.json")
+def is_stored(path: Path) -> bool:
+    """Whether it is a stored demonstration, or what is left of one."""
+    if path.suffix != ".npz":
+        return False
+    with suppress(InvalidInput), naming(path), open_arrays(path) as arrays:
+        if KEY in arrays:
+            return True
+    named = re.fullmatch(r"demo_\d{4}", path.stem) is not None
+    return path.with_suffix(labels.SUFFIX).exists() or (named and KEY.encode() in path.read_bytes())
 
 
 def read_entry(path: Path) -> Entry:
-    """Everything but the samples.
+    """Everything but the samples. A damaged file has an entry too, so that it can be excluded."""
+    entry = Entry(path.stem, (), 0, 0.0, {}, {}, False, [])
+    try:
+        with naming(path), open_arrays(path) as arrays:
+            header = _header(arrays)
+            size = tuple(header["joint_names"]), int(header["samples"]), float(header["duration"])
+            entry = Entry(path.stem, *size, *Labels.of(header), list(header["notes"]))
+    except PrimosError as error:
+        entry = entry._replace(damage=str(error))
+    try:
+        if later := labels.read(path):
+            entry = entry._replace(**later._asdict())
+    except PrimosError as error:
+        entry = entry._replace(damage=entry.damage or str(error), excluded=False)
+    return entry
+
+
+def relabel(
+    path: Path, outcomes: Mapping[str, float], context: Mapping[str, float], excluded: bool | None
+) -> None:
+    """Change the labels. Damaged ones are set aside, and the recorded ones take their place."""
+    try:
+        labels.read(path)
+    except InvalidInput:
+        with naming(path):
+            damaged = path.with_suffix(labels.SUFFIX)
+            damaged.rename(f"{damaged}.{os.urandom(2).hex()}.damaged")
+    entry = read_entry(path)
+    excluded = entry.excluded if excluded is None else excluded
+    labels.write(
+        path, Labels({**entry.outcomes, **outcomes}, {**entry.context, **context}, excluded)
+    )
+
+
+def read(
+    path: Path, entry: Entry, max_gap: float | None = None, notes: list[str] | None = None
+) -> Demonstration:
+    """The demonstration of `entry`, with its present labels and its gaps bridged.
 
     Raises:
-        InvalidInput: The file or its labels are damaged, or newer than this package.
+        InvalidInput: It is damaged, or has a hole that neither `max_gap` nor the user allowed.
     """
-    with naming(path), open_arrays(path) as arrays:
-        header = checked_version(json.loads(str(arrays[KEY])), VERSION)
-        entry = Entry(
-            path.stem,
-            tuple(header["joint_names"]),
-            int(header["samples"]),
-            float(header["duration"]),
-            *_labels(header),
-            list(header["notes"]),
-        )
-    if not labels_path(path).exists():
-        return entry
-    with naming(labels_path(path)):
-        try:
-            text = labels_path(path).read_text(encoding="utf-8-sig")
-            outcomes, excluded = _labels(checked_version(json.loads(text), VERSION))
-        except (AttributeError, KeyError, TypeError, ValueError) as error:
-            raise InvalidInput(
-                f"It is damaged ({error!r}). Correct it, or delete it to get back the labels "
-                "that were recorded."
-            ) from error
-    return entry._replace(outcomes=outcomes, excluded=excluded)
-
-
-def read(path: Path) -> Demonstration:
-    """The demonstration with its present outcomes."""
-    entry = read_entry(path)
-    with naming(path), open_arrays(path) as arrays:
-        times, positions = arrays["times"], arrays["positions"]
-        return Demonstration(times, positions, entry.joint_names, entry.outcomes, entry.name)
-
-
-def checked_version(header: dict[str, Any], version: int) -> dict[str, Any]:
-    """The header, unless a later release wrote it."""
-    if header["version"] > version:
-        raise InvalidInput(
-            f"Its format version {header['version']} is newer than the {version} that this "
-            "primos_ros reads. Upgrade primos_ros."
-        )
-    return header
-
-
-@contextmanager
-def naming(path: Path) -> Iterator[None]:
-    """Make every failure inside say which file it is about."""
     try:
-        yield
+        if entry.damage:
+            raise InvalidInput(entry.damage)
+        with naming(path), open_arrays(path) as arrays:
+            demo = Demonstration(arrays["times"], arrays["positions"], entry.joint_names)
+            samples = Samples(demo.times, demo.positions, demo.joint_names, [])
+            if gaps := gaps_in(samples, HOLE_SECONDS):
+                # Whoever includes a take that was stored excluded has been told of its holes.
+                allowed = math.inf if _header(arrays)["excluded"] else max_gap
+                samples = bridged(
+                    samples._replace(gaps=gaps), allowed, [] if notes is None else notes
+                )
     except InvalidInput as error:
-        raise type(error)(f"{path}: {error}") from error
-    except OSError as error:
-        raise StorageError(f"Cannot use {path}: {error.strerror or error}.") from error
+        raise InvalidInput(
+            f"{error} To go on without it, run `primos datasets {path.resolve().parent.name} "
+            f"{entry.name} --exclude`."
+        ) from error
+    return Demonstration.adopt(*samples[:3], entry.name).with_labels(entry.outcomes, entry.context)
 
 
-def _labels(header: Mapping[str, Any]) -> tuple[dict[str, float], bool]:
-    if not isinstance(header["excluded"], bool):
-        raise TypeError("`excluded` must be true or false")
-    return checked_outcomes(header["outcomes"]), header["excluded"]
+def _header(arrays: Mapping[str, Any]) -> dict[str, Any]:
+    return checked_version(json.loads(str(arrays[KEY])), VERSION)

@@ -1,27 +1,41 @@
 """The running recording on disk, so that a crash costs only its last moment.
 
 A journal is a series of blocks: length and CRC-32, then a line of JSON and rows of float64.
-The first block says where the recording belongs; each later one holds samples.
+Each block says where the recording belongs, so that any one of them can be recovered alone.
+In version 1 only the first block did.
 """
 
 import fcntl
 import json
 import os
+import re
 import struct
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 
 from primos_ros.demos.samples.recording import Recording
-from primos_ros.demos.store.demonstration_files import checked_version, naming
+from primos_ros.demos.store.versions import checked_version
 from primos_ros.errors import InvalidInput
-from primos_ros.files import sync_folder
+from primos_ros.files import naming, sync_folder
 
-VERSION = 1
+VERSION = 2
 _FRAME = struct.Struct("<II")
+_BLOCK_START = re.compile(rb'\{"(version|joint_names)": ')
+
+
+class Content(NamedTuple):
+    """What a journal holds. `dataset` is "" if that was lost, and `whole` says that nothing was."""
+
+    dataset: str
+    joints: list[str]
+    parts: list[Recording]
+    outcomes: dict[str, float]
+    context: dict[str, float]
+    whole: bool
 
 
 class Journal:
@@ -31,9 +45,12 @@ class Journal:
         self.path = path
         self._file = file
         self._length = 0
+        self._header: dict[str, Any] = {"version": VERSION}
 
     @classmethod
-    def create(cls, folder: Path, dataset: str, joints: Sequence[str]) -> "Journal":
+    def create(
+        cls, folder: Path, dataset: str, joints: Sequence[str], context: Mapping[str, float]
+    ) -> "Journal":
         """A new journal in `folder`.
 
         Raises:
@@ -46,7 +63,8 @@ class Journal:
             journal = cls(hidden, hidden.open("xb", buffering=0))
             try:
                 fcntl.flock(journal._file, fcntl.LOCK_EX)
-                journal._write({"version": VERSION, "dataset": dataset, "joints": list(joints)})
+                journal._header |= {"dataset": dataset, "joints": list(joints), "context": context}
+                journal._write({})
                 journal.path = hidden.rename(folder / f"{name}.journal")
                 sync_folder(folder)
             except OSError:
@@ -80,24 +98,40 @@ class Journal:
         with naming(self.path):
             self._write({"joint_names": list(part.joint_names)}, rows.astype("<f8").tobytes())
 
-    def read(self) -> tuple[str, list[str], list[Recording]]:
-        """The data set, the joints asked for, and the samples before the first torn block.
+    def label(self, outcomes: Mapping[str, float]) -> None:
+        """Put the outcomes on disk. Raises as `append` does."""
+        with naming(self.path):
+            self._write({"outcomes": outcomes})
+
+    def read(self) -> Content:
+        """Every intact block, also those after a damaged one.
 
         Raises:
             InvalidInput: It is no journal, or a newer one.
         """
         with naming(self.path):
-            try:
-                blocks = self._blocks()
-                header = checked_version(next(blocks)[0], VERSION)
-                parts = []
-                for description, data in blocks:
-                    names = description["joint_names"]
+            content = self._file.read()
+            header: dict[str, Any] = {"dataset": "", "joints": [], "outcomes": {}, "context": {}}
+            parts, intact = [], 0
+            for payload in _intact_blocks(content):
+                intact += _FRAME.size + len(payload)
+                line, _, data = payload.partition(b"\n")
+                description = json.loads(line)
+                if "version" in description:
+                    header |= checked_version(description, VERSION)
+                if names := description.get("joint_names"):
                     rows = np.frombuffer(data, "<f8").reshape(-1, 2 + len(names))
                     parts.append(Recording(names, rows[:, 2:], rows[:, 0], rows[:, 1]))
-                return str(header["dataset"]), list(header["joints"]), parts
-            except (KeyError, StopIteration, TypeError, ValueError) as error:
-                raise InvalidInput("This journal is damaged. Delete it.") from error
+            if not intact:
+                raise InvalidInput("This journal is damaged throughout. Delete it.")
+        labels = header["outcomes"], header["context"]
+        return Content(header["dataset"], header["joints"], parts, *labels, intact == len(content))
+
+    def set_aside(self, folder: Path) -> Path:
+        """Keep it in `folder`, where no recorder recovers it again."""
+        with naming(self.path), self._file:
+            folder.mkdir(exist_ok=True)
+            return self.path.rename(folder / self.path.name)
 
     def delete(self) -> None:
         """Remove it, once its recording is stored or discarded."""
@@ -105,7 +139,7 @@ class Journal:
             self.path.unlink(missing_ok=True)
 
     def _write(self, description: dict[str, Any], data: bytes = b"") -> None:
-        payload = json.dumps(description).encode() + b"\n" + data
+        payload = json.dumps(self._header | description).encode() + b"\n" + data
         block = _FRAME.pack(len(payload), zlib.crc32(payload)) + payload
         written = 0
         while written < len(block):  # from the last whole block on, over any torn one
@@ -113,13 +147,11 @@ class Journal:
         os.fsync(self._file.fileno())
         self._length += len(block)
 
-    def _blocks(self) -> Iterator[tuple[dict[str, Any], bytes]]:
-        content, start = self._file.read(), 0
-        while start + _FRAME.size <= len(content):
-            length, checksum = _FRAME.unpack_from(content, start)
-            start += _FRAME.size + length
-            payload = content[start - length : start]
-            if not payload or zlib.crc32(payload) != checksum:
-                return
-            description, _, data = payload.partition(b"\n")
-            yield json.loads(description), data
+
+def _intact_blocks(content: bytes) -> Iterator[bytes]:
+    """Blocks are found by how they begin, since a damaged length hides where the next one does."""
+    for match in _BLOCK_START.finditer(content, _FRAME.size):
+        length, checksum = _FRAME.unpack_from(content, match.start() - _FRAME.size)
+        payload = content[match.start() : match.start() + length]
+        if length and len(payload) == length and zlib.crc32(payload) == checksum:
+            yield payload

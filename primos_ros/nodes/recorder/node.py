@@ -1,17 +1,20 @@
 """The recorder: joint states in, demonstrations in a named data set out."""
 
+import os
+import shutil
 import time
 from collections.abc import Iterator
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from rclpy.serialization import deserialize_message
 from sensor_msgs.msg import JointState
 
-from primos_ros.demos.store.data_dir import checked_name
+from primos_ros.demos.store.data_dir import Store, checked_name
 from primos_ros.demos.store.demonstration_files import Entry
-from primos_ros.demos.store.recording_session import Session, check_joints, recover
-from primos_ros.errors import Busy, InvalidInput, NotReady, StorageError
+from primos_ros.demos.store.recording_session import INTERRUPTED, Session, check_joints, recover
+from primos_ros.errors import Busy, InvalidInput, NotReady, PrimosError, StorageError
 from primos_ros.msg import StoredDemonstration
 from primos_ros.nodes.common.base import PrimosNode, run_node
 from primos_ros.nodes.common.messages import outcome_messages, outcomes_by_name, seconds
@@ -23,10 +26,13 @@ START_SECONDS = 3.0
 IN_FLIGHT_SECONDS = 0.05  # a sample may reach us after the stop that was sent after it
 ROLL_CALL_SECONDS = 0.1  # for every publisher to be heard, when no joints are named
 POLL_SECONDS = 0.005
+OTHER_DISKS = (os.environ.get("TMPDIR") or "/tmp", "/var/tmp", "/dev/shm")
 
 
 class Recorder(PrimosNode):
     """Serves `start`, `stop`, `list` and `relabel`, one request at a time."""
+
+    exit_status = 0
 
     def __init__(self) -> None:
         super().__init__("recorder")
@@ -39,6 +45,7 @@ class Recorder(PrimosNode):
         self._session: Session | None = None
         self._input = JointStateInput(self, "joint_states")
         self._next_match = 0.0
+        self._held = False
         for report in recover(self._store):
             self.get_logger().warning(report)
         self.service(StartRecording, "start", self._start)
@@ -67,20 +74,50 @@ class Recorder(PrimosNode):
         return True, f"Recording into {self._session.dataset}." if self._session else "Ready."
 
     def wind_down(self) -> bool:
-        """Leave a complete journal, which the next start recovers."""
+        """Leave a complete journal, which the next start recovers, or else store the take."""
         if self._session:
             self._collect()
             self._session.end(time.monotonic())
+            if self._held or not self._session.journaled:
+                self._rescue(self._session)
         return True
+
+    def _rescue(self, session: Session) -> None:
+        """Store a take that exists only in memory, on any disk that has room."""
+        take = session.take()
+        if not self._held:
+            take = take._replace(warnings=[INTERRUPTED, *take.warnings], complete=False)
+        with suppress(PrimosError):
+            self.get_logger().warning(f"The take was kept as {session.keep(take)}.")
+            return
+        Recorder.exit_status = 1
+        for disk in OTHER_DISKS:
+            store = Store(Path(disk, f"primos-rescued-{os.urandom(4).hex()}"))
+            with suppress(PrimosError, OSError):
+                store.data_dir.mkdir(mode=0o700)
+                file = store.dataset_dir(session.dataset) / f"{session.keep(take, store)}.npz"
+                self.get_logger().error(
+                    f"data_dir has no room, so the take is in {file}. Move it to a safe place."
+                )
+                return
+            shutil.rmtree(store.data_dir, ignore_errors=True)
+        self.get_logger().error(
+            f"No disk has room for the take of {take.demo.duration:.1f} s. It is lost, apart from "
+            f"what the next start recovers from {self._store.journal_dir}."
+        )
 
     def _start(self, request: Any, response: Any) -> None:
         dataset = checked_name("data set", request.dataset)
         check_joints(request.joints)
+        context = outcomes_by_name(request.context)
         if self._session:
             raise Busy(f"A recording into {self._session.dataset} is under way. Call `stop` first.")
         joints = list(request.joints) or self._joints or self._joints_of(dataset)
         response.joint_names = self._await_samples(joints)
-        self._session = Session(self._store, dataset, joints, self._max_seconds, time.monotonic())
+        self._session = Session(
+            self._store, dataset, joints, self._max_seconds, time.monotonic(), context
+        )
+        self._held = False
         response.status.message = "Recording. Call `stop` to keep or discard it."
 
     def _stop(self, request: Any, response: Any) -> None:
@@ -98,15 +135,16 @@ class Recorder(PrimosNode):
         for _ in _polls(IN_FLIGHT_SECONDS):
             self._collect()
         session.end(time.monotonic())
+        session.label(outcomes)
         try:
-            take = session.take(outcomes)
+            take = session.take()
         except InvalidInput as error:
             self._session = None
-            session.discard()
-            raise InvalidInput(f"{error} Nothing was kept; check the publisher.") from error
+            raise InvalidInput(f"{error} {session.give_up()}; check the publisher.") from error
         try:
             response.name = session.keep(take)
         except StorageError as error:
+            self._held = True
             raise StorageError(f"{error} The recording is held: call `stop` again.") from error
         self._session = None
         response.joint_names = list(take.demo.joint_names)
@@ -137,7 +175,7 @@ class Recorder(PrimosNode):
     def _joints_of(self, dataset: str) -> list[str]:
         with suppress(InvalidInput):  # a new or damaged data set is no reason to lose a take
             for entry in self._store.entries(dataset):
-                if not entry.excluded:
+                if not (entry.excluded or entry.damage):
                     return list(entry.joint_names)
         return []
 
@@ -188,11 +226,12 @@ def _described(entry: Entry) -> StoredDemonstration:
         samples=entry.samples,
         duration=entry.duration,
         outcomes=outcome_messages(entry.outcomes),
+        context=outcome_messages(entry.context),
         excluded=entry.excluded,
-        warnings=entry.notes,
+        warnings=[*entry.notes, *filter(None, [entry.damage])],
     )
 
 
 def main() -> int:
     """Run the node."""
-    return run_node(Recorder)
+    return run_node(Recorder) or Recorder.exit_status

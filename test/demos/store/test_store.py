@@ -117,7 +117,7 @@ def test_no_damaged_byte_goes_unnoticed_or_ends_in_a_traceback(sample):
 def test_newer_files_and_damaged_labels_are_refused_by_name(sample, demo, monkeypatch):
     labels = sample.dataset_dir("pours") / "demo_0001.labels.json"
     for text, message in [
-        (json.dumps({"version": 2}), "newer"),
+        (json.dumps({"version": 3}), "newer"),
         ("[", "damaged"),
         ("[]", "damaged"),
     ]:
@@ -125,7 +125,7 @@ def test_newer_files_and_damaged_labels_are_refused_by_name(sample, demo, monkey
         with pytest.raises(InvalidInput, match=rf"labels\.json: .*{message}"):
             sample.load("pours")
     with monkeypatch.context() as later:
-        later.setattr(demonstration_files, "VERSION", 2)
+        later.setattr(demonstration_files, "VERSION", 3)
         sample.add("future", demo)
     with pytest.raises(InvalidInput, match=r"demo_0001\.npz: .*newer"):
         sample.load("future")
@@ -180,16 +180,78 @@ def test_a_driver_that_dies_before_the_stop_leaves_a_gap(store):
     recording = Session(store, "pours", [], 60, 0)
     feed(recording, range(100))
     recording.end(4.0)
-    (gap,) = recording.take({}).gaps
+    take = recording.take()
+    recording.keep(take)
+    assert [gap.seconds for gap in take.gaps] == [pytest.approx(3.01)]
+    assert store.load("pours") == []
+
+
+def test_a_hole_keeps_a_take_out_of_fits_until_it_is_included(store):
+    recording = Session(store, "pours", [], 60, 0)
+    feed(recording, [*range(100), *range(300, 400)])
+    recording.end(4.0)
+    name = recording.keep(recording.take())
+    assert store.load("pours") == []
+    assert "hole" in store.entry("pours", name).notes[-1]
+    store.relabel("pours", name, excluded=False)
+    np.testing.assert_allclose(store.load("pours")[0].positions[:, 0], np.arange(400) / 1000)
+
+
+def test_a_stored_hole_that_nobody_allowed_is_refused_like_a_files(store, demo, read):
+    rows = np.r_[:11, 40:101]
+    store.add("pours", demo.with_samples(demo.times[rows], demo.positions[rows]))
+    for load in (lambda: store.load("pours"), lambda: read(store.dataset_dir("pours"))):
+        with pytest.raises(InvalidInput, match=r"demo_0001.*hole.*--max-gap.*--exclude"):
+            load()
+    assert len(read(store.dataset_dir("pours"), max_gap=0.7)[0].times) == 101
+
+
+def test_labels_survive_a_crash_and_can_be_corrected(store, tmp_path, read):
+    recording = Session(store, "pours", [], 60, 0, {"bowl_x": 0.4, "height": 1})
+    feed(recording, range(101))
+    recording.label({"grams": 54})
+    survivor = after_a_crash(store, tmp_path)
     recording.discard()
-    assert gap.seconds == pytest.approx(3.01)
+    recover(survivor)
+    survivor.relabel("pours", "demo_0001", context={"height": 2}, excluded=False)
+    for (demo,) in (survivor.load("pours"), read(survivor.dataset_dir("pours"), split=True)):
+        assert (demo.outcomes, demo.context) == ({"grams": 54}, {"bowl_x": 0.4, "height": 2})
+
+
+@pytest.mark.parametrize("file", ["demo_0001.npz", "demo_0001.labels.json"])
+def test_a_damaged_demonstration_is_listed_and_can_be_excluded(file, store, demo, read):
+    store.relabel("pours", store.add("pours", demo), outcomes={"grams": 1})
+    store.add("pours", demo)
+    (store.dataset_dir("pours") / file).write_text("junk")
+    assert [file in entry.damage for entry in store.entries("pours")] == [True, False]
+    with pytest.raises(InvalidInput, match="primos datasets pours demo_0001 --exclude"):
+        store.load("pours")
+    store.relabel("pours", "demo_0001", excluded=True)
+    assert len(store.load("pours")) == len(read(store.dataset_dir("pours"))) == 1
+    assert b"junk" in [path.read_bytes() for path in store.dataset_dir("pours").iterdir()]
+
+
+@pytest.mark.parametrize("at", [0, 20, 1000])
+def test_a_flipped_bit_costs_one_block_of_a_journal_and_the_file_is_kept(at, store, tmp_path):
+    recording = Session(store, "pours", [], 60, 0)
+    feed(recording, range(101))
+    survivor = after_a_crash(store, tmp_path)
+    recording.discard()
+    (file,) = survivor.journal_dir.iterdir()
+    content = bytearray(file.read_bytes())
+    content[at] ^= 4
+    file.write_bytes(content)
+    assert file.name in recover(survivor)[-1]
+    assert recover(survivor) == []
+    assert [entry.samples for entry in survivor.entries("pours")] == [101 - 25 * (at == 1000)]
+    assert (survivor.damaged_dir / file.name).read_bytes() == content
 
 
 def test_memory_is_bounded_however_fast_samples_come(store, monkeypatch):
     monkeypatch.setattr(session, "MAX_VALUES", 300)
     recording = Session(store, "pours", [], 60, 0)
     feed(recording, range(1000))
-    take = recording.take({})
+    take = recording.take()
     recording.discard()
     assert 100 <= len(take.demo.times) < 130
     assert not take.complete

@@ -194,6 +194,7 @@ def test_a_gap_is_reported_and_stays_on_record(rig):
     assert (response.gaps, response.longest_gap) == (1, pytest.approx(0.4, abs=1e-4))
     (listed,) = client.call("recorder/list", dataset=dataset).demonstrations
     assert "for 0.40 s" in listed.warnings[0]
+    assert listed.excluded
 
 
 def test_malformed_messages_are_passed_over(rig):
@@ -243,6 +244,8 @@ def test_each_wrong_request_names_its_cause_and_costs_no_take(rig):
     arm.send_at_pace(range(1, 21))
     with pytest.raises(Busy, match=dataset):
         client.call("recorder/start", dataset="another")
+    with pytest.raises(InvalidInput, match="needs a name"):
+        client.call("recorder/stop", outcomes=outcome_messages({" ": 5}))
     with pytest.raises(InvalidInput, match="grams"):
         client.call("recorder/stop", outcomes=outcome_messages({"grams": math.inf}))
     client.call("recorder/stop")
@@ -290,11 +293,38 @@ def test_when_the_disk_refuses_the_take_is_held_until_there_is_room(system):
         arm.send(index)
     assert client.wait(lambda: "goes on in memory" in system.output("recorder"), 30)
     with pytest.raises(StorageError, match="call `stop` again"):
-        client.call("recorder/stop")
+        client.call("recorder/stop", outcomes=outcome_messages({"grams": 54}))
     assert Store(system.data_dir).datasets() == []
     resource.prlimit(recorder.pid, resource.RLIMIT_FSIZE, (unlimited, unlimited))
     client.call("recorder/stop")
     assert indices(system, "pours")[0] == list(range(1, 2001))
+    assert Store(system.data_dir).entry("pours", "demo_0001").outcomes == {"grams": 54}
+
+
+@pytest.mark.parametrize("room", ["here", "elsewhere", "nowhere"])
+def test_a_held_take_is_stored_on_exit_or_the_exit_says_that_it_is_lost(system, room, tmp_path):
+    system.environment["TMPDIR"] = str(tmp_path)
+    recorder = system.start("recorder")
+    client = system.client()
+    arm = Driver(client)
+    start(client, "pours", arm)
+    obstacle = Store(system.data_dir).data_dir / "datasets"
+    obstacle.write_text("no folder")
+    if room == "nowhere":
+        resource.prlimit(recorder.pid, resource.RLIMIT_FSIZE, (10_000, 10_000))
+    for index in range(1, 2001):
+        arm.send(index)
+    with pytest.raises(StorageError, match="held"):
+        client.call("recorder/stop", outcomes=outcome_messages({"grams": 54}))
+    if room == "here":
+        obstacle.unlink()
+    assert system.stop("recorder", signal.SIGINT) == (room != "here")
+    if room == "nowhere":
+        assert "It is lost" in system.output("recorder")
+    else:
+        folder = system.data_dir if room == "here" else next(tmp_path.glob("primos-rescued-*"))
+        entry = Store(folder).entry("pours", "demo_0001")
+        assert (entry.samples >= 2000, entry.outcomes) == (True, {"grams": 54})
 
 
 def test_a_recording_past_its_limit_is_cut_off_and_kept_out_of_fits(system):

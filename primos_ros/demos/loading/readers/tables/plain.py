@@ -8,12 +8,12 @@ from dataclasses import replace
 import numpy as np
 
 from primos_ros.arrays import Array
+from primos_ros.demos.channels import is_angle
 from primos_ros.demos.loading.options import RADIANS_PER, ReadOptions, option
 from primos_ros.demos.loading.readers.clocks import looks_like_clock, times_at_rate, to_seconds
 from primos_ros.demos.loading.readers.tables.cells import is_missing, is_number
 from primos_ros.demos.loading.readers.tables.column_names import Label
 from primos_ros.demos.loading.readers.tables.table import Table
-from primos_ros.demos.samples.angles import NO_ANGLE
 from primos_ros.demos.samples.recording import NotARecording, Recording
 from primos_ros.errors import InvalidInput, NotFound
 
@@ -115,9 +115,9 @@ def _joint_columns(
     columns = [column for column in columns if not labels[column].is_commanded] or columns
     marked = [column for column in columns if labels[column].is_position]
     named = [column for column in columns if labels[column].is_joint]
-    family = [c for c in max(marked, named, key=len) if not NO_ANGLE.search(labels[c].name)]
+    family = [c for c in max(marked, named, key=len) if is_angle(labels[c].name)]
     if len(family) >= max(2, min(ARM_JOINTS, len(columns) / 2)):
-        doubtful = [c for c in columns if c not in family and not NO_ANGLE.search(labels[c].name)]
+        doubtful = [c for c in columns if c not in family and is_angle(labels[c].name)]
         columns = [column for column in columns if column not in doubtful]
         if doubtful and not options.joints:
             names = ", ".join(labels[column].name for column in doubtful)
