@@ -1,4 +1,4 @@
-"use strict";
+const byId = (id) => document.getElementById(id);
 
 /** An HTML element. Strings among the children become text, never markup. */
 function html(tag, properties, ...children) {
@@ -14,12 +14,8 @@ function svg(tag, attributes, ...children) {
   return element;
 }
 
-function extent(values) {
-  const low = values.reduce((a, b) => Math.min(a, b));
-  const high = values.reduce((a, b) => Math.max(a, b));
-  const room = Math.max(0.002 - (high - low), 0) / 2; // a joint that never moves still gets an axis
-  return [low - room, high + room];
-}
+/** The class that gives a style its colour. */
+const styleClass = (number) => `style-${number % 5}`;
 
 function ticks([low, high]) {
   const rough = (high - low) / 5;
@@ -31,18 +27,17 @@ function ticks([low, high]) {
 }
 
 /** The outline of mean ± 1.96 standard deviations, as a curve. */
-function band(x, mean, std) {
-  const edge = (sign) => mean.map((value, i) => value + sign * 1.96 * std[i]);
-  return { x: [...x, ...[...x].reverse()], y: [...edge(1), ...edge(-1).reverse()], kind: "band" };
+function band(x, mean, std, kind = "") {
+  const [upper, lower] = [1.96, -1.96].map((factor) => plus(mean, std, factor));
+  return { x: [...x, ...[...x].reverse()], y: [...upper, ...lower.reverse()], kind: `band ${kind}` };
 }
 
-/** A figure of curves {x, y, kind, name}. */
-function chart(title, unit, curves) {
-  const [left, right, top, bottom] = [42, 288, 6, 148];
-  const [xs, ys] = ["x", "y"].map((axis) => extent(curves.flatMap((curve) => curve[axis])));
+/** A figure with fixed axes over the ranges `xs` and `ys`. What is drawn beyond them is cut off. */
+function frame(title, unit, xs, ys, height = 175) {
+  const [left, right, top, bottom] = [42, 288, 6, height - 27];
   const px = (x) => (left + ((right - left) * (x - xs[0])) / (xs[1] - xs[0])).toFixed(1);
   const py = (y) => (bottom - ((bottom - top) * (y - ys[0])) / (ys[1] - ys[0])).toFixed(1);
-  const picture = svg("svg", { viewBox: "0 0 300 175", role: "img", "aria-label": title });
+  const picture = svg("svg", { viewBox: `0 0 300 ${height}`, role: "img", "aria-label": title });
   for (const y of ticks(ys)) {
     picture.append(svg("line", { x1: left, x2: right, y1: py(y), y2: py(y) }));
     picture.append(svg("text", { x: left - 4, y: py(y), dy: 3, "text-anchor": "end" }, y));
@@ -51,10 +46,34 @@ function chart(title, unit, curves) {
     picture.append(svg("text", { x: px(x), y: bottom + 12, "text-anchor": "middle" }, x));
   }
   picture.append(svg("text", { x: right, y: bottom + 24, "text-anchor": "end" }, unit));
-  for (const { x, y, kind = "", name = "" } of curves) {
-    const d = `M${x.map((value, i) => `${px(value)},${py(y[i])}`).join("L")}`;
-    picture.append(svg("path", { d, class: kind }, svg("title", {}, name)));
-  }
-  return html("figure", {}, html("figcaption", {}, title), picture);
+  const box = { x: left, y: top - 2, width: right - left + 2, height: bottom - top + 4 };
+  const area = svg("svg", { ...box, viewBox: Object.values(box).join(" ") });
+  picture.append(area);
+  const outline = ({ x, y }) => `M${x.map((value, i) => `${px(value)},${py(y[i])}`).join("L")}`;
+  return {
+    figure: html("figure", {}, html("figcaption", {}, title), picture),
+    picture,
+    area,
+    px,
+    py,
+    outline,
+    /** Adds a curve {x, y, kind, name}, and returns its element. */
+    draw: (curve) =>
+      area.appendChild(
+        svg("path", { d: outline(curve), class: curve.kind ?? "" }, svg("title", {}, curve.name ?? "")),
+      ),
+    /** The values under a pointer. */
+    valuesAt({ clientX, clientY }) {
+      const { x, y } = new DOMPoint(clientX, clientY).matrixTransform(picture.getScreenCTM().inverse());
+      const shares = [(x - left) / (right - left), (bottom - y) / (bottom - top)];
+      return [xs, ys].map((range, k) => readAt(range, clamp(shares[k], 0, 1)));
+    },
+  };
 }
 
+/** A figure of curves whose axes just hold them, unless `ys` is given. */
+function chart(title, unit, curves, ys = extent(curves.flatMap((curve) => curve.y))) {
+  const { figure, draw } = frame(title, unit, extent(curves.flatMap((curve) => curve.x)), ys);
+  curves.forEach(draw);
+  return figure;
+}

@@ -1,0 +1,176 @@
+// The robot in three dimensions. A pose is the upper three rows of its matrix, row after row.
+const IDENTITY = [1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0];
+
+function compose(a, b) {
+  return b.map((_, n) => {
+    const [row, k] = [n - (n % 4), n % 4];
+    return a[row] * b[k] + a[row + 1] * b[4 + k] + a[row + 2] * b[8 + k] + (k === 3 ? a[row + 3] : 0);
+  });
+}
+
+const placed = (p, [x, y, z]) => [0, 4, 8].map((r) => p[r] * x + p[r + 1] * y + p[r + 2] * z + p[r + 3]);
+
+/** Every body's pose, given the positions of the model's joints. */
+function bodyPoses(positions) {
+  const { joints } = data.stage;
+  const poses = new Array(joints.length + 1).fill(IDENTITY);
+  for (const { body, parent, terms, row, home } of joints) {
+    const q = row === null ? home : positions[row];
+    poses[body] = compose(poses[parent], plus(plus(terms[0], terms[1], Math.sin(q)), terms[2], 1 - Math.cos(q)));
+  }
+  return poses;
+}
+
+/** The points that the cup or hand passes on joint curves, with a break after each arm's. */
+function toolPath(curves) {
+  const poses = even.map((_, i) => bodyPoses(column(curves, i)));
+  const ways = data.stage.tools.map(({ body, point }) => poses.map((pose) => placed(pose[body], point)));
+  return ways.flatMap((way) => [...way, [null, null, null]]);
+}
+
+const coordinates = (points) => ({ x: column(points, 0), y: column(points, 1), z: column(points, 2) });
+const partsOf = (role) => data.stage.parts.filter((part) => part.role === role);
+const cornersOf = (role, poses) => partsOf(role).flatMap((p) => p.vertices.map((v) => placed(poses[p.body], v)));
+const colourOf = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
+
+/** The corners of the scene. An upright box ends at the axes' `ranges`, or it would look hollow. */
+function sceneCorners(role, ranges) {
+  return partsOf(role).flatMap(({ vertices }) => {
+    const upright = ranges.every((_, k) => new Set(column(vertices, k)).size <= 3);
+    const inside = (vertex) => vertex.map((value, k) => clamp(value, ranges[k][0] + 1e-3, ranges[k][1] - 1e-3));
+    const cut = upright ? vertices.map(inside) : vertices;
+    const seen = ranges.every((_, k) => new Set(column(cut, k)).size > 1);
+    return seen ? cut : vertices;
+  });
+}
+
+function meshTrace(role, corners) {
+  let first = 0;
+  const faces = partsOf(role).flatMap((part) => {
+    first += part.vertices.length;
+    return part.faces.map((face) => face.map((corner) => corner + first - part.vertices.length));
+  });
+  const { x: i, y: j, z: k } = coordinates(faces);
+  const lighting = { ambient: 0.6, diffuse: 0.6, specular: 0.05, facenormalsepsilon: 0 };
+  const look = { color: colourOf(role), flatshading: true, hoverinfo: "skip", lighting };
+  return { type: "mesh3d", name: role, ...coordinates(corners), i, j, k, ...look };
+}
+
+function lineTrace(name, points, colour, width) {
+  const line = { color: colourOf(colour), width };
+  return { type: "scatter3d", mode: "lines", name, ...coordinates(points), line, hoverinfo: "skip" };
+}
+
+/** The ranges of x, y and z that hold the bowl and all that the demonstrations move. */
+function rangesAround(start) {
+  const points = cornersOf("bowl", start);
+  const driven = new Set(data.stage.joints.filter(({ row }) => row !== null).map(({ body }) => body));
+  const moving = data.stage.parts.filter(({ body }) => driven.has(body));
+  for (const { path } of data.demos) {
+    for (let i = 0; i < even.length; i += (even.length - 1) / 5) {
+      const poses = bodyPoses(column(path, i));
+      const some = moving.flatMap(({ body, vertices }) => vertices.slice(0, 40).map((v) => placed(poses[body], v)));
+      points.push(...some, ...data.stage.tools.map(({ body, point }) => placed(poses[body], point)));
+    }
+  }
+  const ranges = [0, 1, 2].map((k) => extent(column(points, k)));
+  const room = 0.22 * Math.max(...ranges.map(([low, high]) => high - low), 0.2);
+  return ranges.map((range) => plus(range, [-1, 1], room));
+}
+
+/** Fixed axes of one scale, seen from beyond the hand. */
+function sceneLayout(ranges, hand) {
+  const sizes = ranges.map(([low, high]) => high - low);
+  const [x, y, z] = scaled(sizes, 1.35 / Math.max(...sizes));
+  const [xaxis, yaxis, zaxis] = ranges.map((range, k) => ({
+    range,
+    title: { text: `${"xyz"[k]}, m` },
+    nticks: 5,
+    gridcolor: colourOf("floor"),
+    showspikes: false,
+    zeroline: false,
+  }));
+  const bearing = Math.atan2(hand[1], hand[0]) - 0.6;
+  const eye = { x: 1.85 * Math.cos(bearing), y: 1.85 * Math.sin(bearing), z: 0.75 };
+  const camera = { eye, center: { x: 0, y: 0, z: -0.1 } };
+  return { xaxis, yaxis, zaxis, aspectmode: "manual", aspectratio: { x, y, z }, camera };
+}
+
+/** Draws the scene and plays it. Returns the function that gives it another α and demonstration. */
+function makeStage() {
+  const [view, scrubber, button] = ["view", "progress", "play"].map(byId);
+  const ways = data.demos.map((demo) => toolPath(demo.path));
+  const start = bodyPoses(column(data.demos[0].path, 0));
+  const ranges = rangesAround(start);
+  const traces = [
+    ...["robot", "cup", "bowl"].map((role) => meshTrace(role, cornersOf(role, start))),
+    ...["scene", "floor"].map((role) => meshTrace(role, sceneCorners(role, ranges))),
+    lineTrace("chosen", [], "chosen", 7),
+    lineTrace("shown", [], "text", 5),
+    ...styles.map((_, number) => {
+      const own = ways.filter((_, i) => data.demos[i].style === number);
+      return lineTrace("demonstrations", own.flat(), styleClass(number), 2);
+    }),
+  ];
+  const layout = {
+    scene: sceneLayout(ranges, ways[0][even.length >> 1]),
+    margin: { l: 0, r: 0, t: 0, b: 0 },
+    paper_bgcolor: "rgba(0,0,0,0)",
+    font: { color: colourOf("text"), size: 10 },
+    showlegend: false,
+    hovermode: false,
+  };
+  Plotly.newPlot(view, traces, layout, { displayModeBar: false, responsive: true, scrollZoom: false });
+
+  let [curves, law, progress, playing, held, visible, last] = [null, null, 0, false, false, true, 0];
+  const replace = (byTrace) => {
+    const sets = Object.values(byTrace).map(coordinates);
+    const [x, y, z] = ["x", "y", "z"].map((name) => column(sets, name));
+    Plotly.restyle(view, { x, y, z }, Object.keys(byTrace).map(Number));
+  };
+  const pose = (others = {}) => {
+    const poses = bodyPoses(curves.map((curve) => readAt(curve, readAt(law.phases, progress))));
+    replace({ 0: cornersOf("robot", poses), 1: cornersOf("cup", poses), ...others });
+    scrubber.value = progress;
+    byId("clock").value = `${(progress * law.duration).toFixed(1)} s`;
+  };
+  const play = (on) => {
+    playing = on;
+    button.textContent = on ? "Pause" : "Play";
+  };
+  const advance = (now) => {
+    // Redrawing would take the camera out of a hand that is turning it.
+    if (playing && visible && !held && curves) {
+      progress = (progress + Math.min(now - last, 500) / 1000 / law.duration) % 1;
+      pose();
+    }
+    last = now;
+    setTimeout(() => requestAnimationFrame(advance), 25);
+  };
+  button.onclick = () => play(!playing);
+  scrubber.oninput = () => {
+    play(false);
+    progress = scrubber.valueAsNumber;
+    pose();
+  };
+  view.addEventListener("pointerdown", () => (held = true), true);
+  for (const name of ["pointerup", "pointercancel"]) addEventListener(name, () => setTimeout(() => (held = false), 50));
+  new IntersectionObserver((entries) => (visible = entries.at(-1).isIntersecting)).observe(view);
+  play(!matchMedia("(prefers-reduced-motion)").matches);
+  requestAnimationFrame(advance);
+
+  return (alpha, shown) => {
+    [curves, law] = [data.mean.map((_, joint) => pathOf(alpha, joint)), timeLaw(alpha)];
+    pose({ 2: bowlFor(alpha, start), 5: toolPath(curves), 6: shown === null ? [] : ways[shown] });
+  };
+}
+
+/** The bowl's corners. Where it was taught at several places, it stands at the place of α. */
+function bowlFor(alpha, poses) {
+  const own = meantFor(alpha);
+  const shift = ["bowl_x", "bowl_y", "bowl_z"].map((name, axis) => {
+    const k = contexts.findIndex((context) => context.name === name);
+    return k < 0 || !data.stage.bowl ? 0 : contexts[k].centre + contexts[k].scale * own[k] - data.stage.bowl[axis];
+  });
+  return cornersOf("bowl", poses).map((corner) => plus(corner, shift));
+}
