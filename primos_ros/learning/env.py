@@ -1,5 +1,6 @@
 """Pouring as a Gymnasium environment in which one step is one movement."""
 
+import math
 import os
 from collections.abc import Mapping
 from numbers import Real
@@ -18,6 +19,8 @@ with needs("gymnasium", "The pouring environment"):
     import gymnasium
 
 MAX_GRAMS = 10_000.0
+MAX_SPREAD = 1.0
+SCENE_OPTIONS = ("bowl_offset", "fill", "pearl_friction")
 USUAL_GRAMS = 30.0, 170.0  # targets for a model whose demonstrations were not weighed
 
 Observation = NDArray[np.float32]
@@ -31,6 +34,7 @@ class PourEnv(gymnasium.Env[Observation, ArrayLike]):
     Args:
         model: A model or its file, to pour in process.
         backend: Instead of a model, where rollouts happen. Closing the environment closes it.
+        bowl_spread: Each reset draws the bowl's place within this many metres of its usual one.
         simulation: With a model, further arguments of `SimBackend`.
 
     Raises:
@@ -41,8 +45,15 @@ class PourEnv(gymnasium.Env[Observation, ArrayLike]):
         self,
         model: PriMo | str | os.PathLike[str] | None = None,
         backend: RolloutBackend | None = None,
+        *,
+        bowl_spread: float = 0.0,
         **simulation: Any,
     ) -> None:
+        if not 0 <= bowl_spread <= MAX_SPREAD:
+            raise InvalidInput(
+                f"bowl_spread must be from 0 to {MAX_SPREAD:g} m, not {bowl_spread}."
+            )
+        self._spread, self._usual_offset = bowl_spread, simulation.get("bowl_offset", (0, 0))
         if model is not None and backend is None:
             from primos_ros.learning.backend_sim import SimBackend
 
@@ -67,15 +78,20 @@ class PourEnv(gymnasium.Env[Observation, ArrayLike]):
 
         Args:
             options: {"target": {"grams": 120}}. By default the target is drawn from the range
-                that was demonstrated.
+                that was demonstrated. In a simulator also "bowl_offset" (x, y and perhaps z in
+                m), "fill" (in g) and "pearl_friction", which then hold for later episodes too.
 
         Raises:
-            InvalidInput: Other options, or a target outside 0 to 10,000 g.
+            InvalidInput: Other options, a value out of range, or a target outside 0 to 10,000 g.
         """
         super().reset(seed=seed)
         packing, drawn = self.np_random.integers(2**31), self.np_random.uniform(*self._targets)
-        target = _target_in(options) if options else float(drawn)
-        self.backend.reset(int(packing))
+        scene = {name: value for name, value in (options or {}).items() if name in SCENE_OPTIONS}
+        others = {name: value for name, value in (options or {}).items() if name not in scene}
+        target = _target_in(others) if others else float(drawn)
+        if self._spread:
+            scene.setdefault("bowl_offset", self._draw_offset())
+        self.backend.reset(int(packing), **scene)
         self._target = target
         return self._observe(target), {}
 
@@ -103,6 +119,13 @@ class PourEnv(gymnasium.Env[Observation, ArrayLike]):
         """Close the backend."""
         self.backend.close()
 
+    def _draw_offset(self) -> list[float]:
+        """Evenly from a disc."""
+        area, turn = self.np_random.random(2)
+        radius, angle = self._spread * math.sqrt(area), math.tau * turn
+        x, y, *z = self._usual_offset
+        return [x + radius * math.cos(angle), y + radius * math.sin(angle), *z]
+
     def _observe(self, target: float) -> Observation:
         return np.array([target, *self.backend.bowl_position], dtype=np.float32)
 
@@ -118,5 +141,5 @@ def _target_in(options: Mapping[str, Any]) -> float:
                 return float(grams)
     raise InvalidInput(
         f'The options must be like {{"target": {{"grams": 120}}}}, with 0 to {MAX_GRAMS:g} g, '
-        f"not {options}."
+        f"not {options}. The other options are {', '.join(SCENE_OPTIONS)}."
     )

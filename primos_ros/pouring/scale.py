@@ -40,6 +40,11 @@ class Scale:
         self._tare = self.settled(since)
         return self._tare is not None
 
+    def latest(self) -> tuple[float, float]:
+        """The time of the last reading, settled or not, and that reading minus the tare."""
+        time, grams = self._readings[-1] if self._readings else (-math.inf, math.nan)
+        return time, grams - (math.nan if self._tare is None else self._tare)
+
     def poured(self, since: float) -> float | None:
         """The settled weight minus the tare; None while either is missing."""
         weight = self.settled(since)

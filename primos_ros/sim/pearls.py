@@ -7,6 +7,7 @@ itself with nothing left to fall, their steps wait until somebody looks or it ti
 
 import math
 from dataclasses import replace
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -42,7 +43,7 @@ class Pearls:
     def __init__(
         self, cup: Cup, bowl: Bowl, scene: Scene, friction: float, grams: float | None = None
     ) -> None:
-        if not _FRICTIONS[0] <= friction <= _FRICTIONS[1]:
+        if not (isinstance(friction, Real) and _FRICTIONS[0] <= friction <= _FRICTIONS[1]):
             raise InvalidInput(
                 f"pearl_friction must be from {_FRICTIONS[0]} to {_FRICTIONS[1]}, not {friction}."
             )

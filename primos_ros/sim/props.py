@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from numbers import Real
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -17,7 +18,7 @@ PEARL_GRAMS = 2.0  # also the step of the scale
 PEARL_RADIUS = 0.0068  # m; that many grams of sugar
 PEARL_FRICTION = 0.2
 
-_MOST_PEARLS = 500
+_MOST_GRAMS = 1000.0
 _STAVES = 16
 _FILL = 5 / 6  # of the places in the cup; the gaps make each packing different
 
@@ -55,9 +56,9 @@ def packing(cup: Cup, random: np.random.Generator, fill: float | None = None) ->
     Raises:
         InvalidInput: The cup cannot hold that fill.
     """
+    if fill is not None and not (isinstance(fill, Real) and 0 <= fill <= _MOST_GRAMS):
+        raise InvalidInput(f"fill must be from 0 to {_MOST_GRAMS:g} g, not {fill!r}.")
     wanted = PEARL_COUNT if fill is None else fill / PEARL_GRAMS
-    if not 0 <= wanted <= _MOST_PEARLS:
-        raise InvalidInput(f"fill must be from 0 to {_MOST_PEARLS * PEARL_GRAMS:g} g, not {fill}.")
     width = 2 * PEARL_RADIUS
     places: list[tuple[float, float, float]] = []
     for height in np.arange(PEARL_RADIUS, cup.height, width):
@@ -85,9 +86,13 @@ def with_bowl_moved(robot: Robot, offset: ArrayLike) -> Robot:
     Raises:
         InvalidInput: The offset is not two or three lengths, or there is no bowl to move.
     """
-    shift, bowl = np.asarray(offset, dtype=float), robot.scene.bowl
+    bowl = robot.scene.bowl
+    try:
+        shift = np.asarray(offset, dtype=float)
+    except (TypeError, ValueError):
+        shift = np.empty(0)
     if shift.shape not in ((2,), (3,)) or not (np.abs(shift) <= MAX_LENGTH).all():
-        raise InvalidInput(f"bowl_offset must be x and y in metres, and perhaps z, not {shift}.")
+        raise InvalidInput(f"bowl_offset must be x and y in metres, and perhaps z, not {offset}.")
     if not shift.any():
         return robot
     if bowl is None:

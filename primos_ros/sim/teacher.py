@@ -11,6 +11,7 @@ from primos_ros.demos import Demonstration, Trajectory
 from primos_ros.errors import InvalidInput
 from primos_ros.motion import Robot
 from primos_ros.motion.robot.scene import Bowl, Cup
+from primos_ros.pouring.following import bowl_context
 from primos_ros.sim.props import cup_and_bowl, seeded
 from primos_ros.sim.reaching import cup_joints, reach
 
@@ -62,7 +63,7 @@ def scripted_pours(robot: Robot, n: int, seed: int = 0) -> list[Trajectory]:
 
 
 def teach(robot: Robot, n: int, seed: int = 0) -> list[Demonstration]:
-    """Perform n scripted pours in MuJoCo, and record the joints and the grams in the bowl.
+    """Perform n scripted pours in MuJoCo, and record the joints, the grams and the bowl's place.
 
     Raises as `scripted_pours` does.
     """
@@ -73,6 +74,7 @@ def teach(robot: Robot, n: int, seed: int = 0) -> list[Demonstration]:
     world.observers.append(lambda: samples.append(world.positions))
     names, stride = pours[0].joint_names, round(1 / (SAMPLE_RATE * world.timestep))
     columns = [robot.joint_names.index(name) for name in names]
+    context = bowl_context(cup_and_bowl(robot)[1].position)
     for number, pour in enumerate(pours):
         world.reset()
         samples[:] = [world.positions]
@@ -81,7 +83,9 @@ def teach(robot: Robot, n: int, seed: int = 0) -> list[Demonstration]:
         times = np.arange(len(positions)) / SAMPLE_RATE
         outcomes = {"grams": world.scale_grams or 0.0, "spilt": world.spilt_grams}
         demonstrations.append(
-            Demonstration(times, positions, names, outcomes, f"synthetic_{number:03d}")
+            Demonstration(
+                times, positions, names, outcomes, f"synthetic_{number:03d}", context=context
+            )
         )
     return demonstrations
 

@@ -13,6 +13,7 @@ from primos_ros.errors import InvalidInput, NotFound
 from primos_ros.motion import Robot, Spline
 from primos_ros.sim.arms import CUP, DAMPING_SECONDS, SCENE, build_arms
 from primos_ros.sim.engine import TIMESTEP, mujoco
+from primos_ros.sim.mechanics import Mechanics
 from primos_ros.sim.pearls import STEP, Pearls
 from primos_ros.sim.props import PEARL_FRICTION, PEARL_GRAMS, seeded, with_bowl_moved
 
@@ -37,6 +38,7 @@ class World:
     Attributes:
         robot: The robot, with the bowl where it really stands.
         model, data: MuJoCo's, of everything but the pearls.
+        mechanics: Steps that model, and moves the grippers.
         pearls: None without a cup and a bowl.
         observers: Each is called after every step.
 
@@ -62,6 +64,7 @@ class World:
         self.joint_names = robot.joint_names
         self.model = build_arms(robot)
         self.data = mujoco.MjData(self.model)
+        self.mechanics = Mechanics(self.model, self.data, robot)
         self.observers: list[Callable[[], None]] = []
         self.pearls: Pearls | None = None
         self._fill, self._friction = fill, pearl_friction
@@ -102,6 +105,7 @@ class World:
             )
         self._random, self._began = random, self._steps
         mujoco.mj_resetData(self.model, self.data)
+        self.mechanics.reset()
         self.data.qpos[self._joints] = self.data.ctrl = self._command = pose
         mujoco.mj_forward(self.model, self.data)
         if self.pearls:
@@ -124,7 +128,7 @@ class World:
         self._command = positions
         # The servo compares with the position before the step, and the velocity after it.
         self.data.ctrl = positions + (DAMPING_SECONDS - TIMESTEP) * velocities
-        mujoco.mj_step(self.model, self.data)
+        self.mechanics.step()
         self._after_step()
 
     def _after_step(self) -> None:
@@ -144,13 +148,16 @@ class World:
         """Hold the last commanded positions."""
         zeros, still = np.zeros(len(self.joint_names)), False
         for _ in range(math.ceil(seconds / TIMESTEP)):
-            still = (
-                still or np.abs([self.positions - self._command, self.velocities]).max() < _STILL
-            )
+            still = still or self._at_rest()
             if still:
                 self._after_step()
             else:
                 self.step(self._command, zeros)
+
+    def _at_rest(self) -> bool:
+        """Whether a step would change nothing. A gripper may be about to move."""
+        errors = [self.positions - self._command, self.velocities]
+        return not self.robot.grippers and np.abs(errors).max() < _STILL
 
     def follow(self, trajectory: Trajectory) -> float:
         """Follow waypoints as the controller would, unchecked. Other joints hold still.
@@ -214,7 +221,4 @@ class World:
     @property
     def contacts(self) -> set[frozenset[str]]:
         """The pairs of links, cup and obstacles that touched in the last step."""
-        return {
-            frozenset(self.model.body(body).name.removeprefix(SCENE) for body in bodies)
-            for bodies in self.model.geom_bodyid[self.data.contact.geom]
-        }
+        return self.mechanics.contacts

@@ -149,3 +149,30 @@ def test_parallel_rollouts_equal_serial_ones(model, pool):
         assert [each.to_dict() for each in run_parallel(backend, alphas, seeds, executor)] == serial
         with pytest.raises(InvalidInput, match="one seed"):
             run_parallel(backend, alphas, [1], executor)
+
+
+def test_options_arrange_the_scene_and_the_pour_follows_the_bowl(model):
+    env, alpha = PourEnv(model), np.zeros(model.n_components)
+    seen, _ = env.reset(seed=0, options={"bowl_offset": (-0.1, -0.12)})
+    np.testing.assert_allclose(seen[1:], (0.55, -0.12), atol=1e-6)
+    full = env.step(alpha)[-1]
+    env.reset(seed=0, options={"fill": 150, "pearl_friction": 0.5})
+    scant = env.step(alpha)[-1]
+    assert full["alpha"] == scant["alpha"] == alpha.tolist()
+    assert full["outcomes"]["spilt"] == scant["outcomes"]["spilt"] == 0
+    assert full["outcomes"]["grams"] > scant["outcomes"]["grams"] + 30
+
+
+def test_the_bowl_can_be_drawn_at_random(model):
+    env = PourEnv(model, bowl_spread=0.2)
+    places = np.array([env.reset(seed=seed)[0][1:] for seed in (0, 1, 2, 3, 4, 5, 0)])
+    assert 0.1 < np.hypot(*(places - (0.65, 0)).T).max() <= 0.2
+    assert len(np.unique(places, axis=0)) == 6
+    np.testing.assert_allclose(env.backend.world.bowl_position, places[0], atol=1e-6)
+
+
+@pytest.mark.parametrize("name", ["bowl_offset", "fill", "pearl_friction"])
+@pytest.mark.parametrize("value", ["much", -1e9])
+def test_a_bad_scene_option_is_refused_by_its_name(model, name, value):
+    with pytest.raises(InvalidInput, match=f"{name} must be"):
+        PourEnv(model).reset(options={name: value})
