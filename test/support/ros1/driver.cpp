@@ -1,0 +1,72 @@
+// The joints of hardware.py under the real ros_control. docs/ros1.md says how to build and use it.
+#include <controller_manager/controller_manager.h>
+#include <hardware_interface/joint_command_interface.h>
+#include <sensor_msgs/JointState.h>
+
+#include <fstream>
+#include <iomanip>
+#include <map>
+#include <mutex>
+
+using sensor_msgs::JointState;
+
+struct Joint {
+  double position = 0, velocity = 0, effort = 0, command = 0, stalled = 0;
+};
+
+int main(int argc, char** argv) {
+  ros::init(argc, argv, "fake_arm", ros::init_options::NoRosout);
+  ros::NodeHandle settings("~");
+  const auto names = settings.param("joints", std::vector<std::string>());
+  const auto initial = settings.param("initial", std::vector<double>());
+  const bool monotonic = settings.param("clock", std::string()) == "monotonic";
+  std::ofstream log(settings.param("log", std::string()));
+
+  std::map<std::string, Joint> joints;
+  hardware_interface::JointStateInterface readable;
+  hardware_interface::PositionJointInterface writable;
+  log << std::setprecision(17) << "time";
+  for (size_t index = 0; index < names.size(); ++index) {
+    Joint& joint = joints[names[index]];
+    joint.position = joint.command = initial.at(index);
+    readable.registerHandle({names[index], &joint.position, &joint.velocity, &joint.effort});
+    writable.registerHandle({readable.getHandle(names[index]), &joint.command});
+    log << ',' << names[index];
+  }
+  hardware_interface::RobotHW hardware;
+  hardware.registerInterface(&readable);
+  hardware.registerInterface(&writable);
+
+  std::mutex cycle;
+  const auto storing = [&](const std::string& topic, double Joint::*field) {
+    return settings.subscribe<JointState>(topic, 1000, [&, field](const JointState::ConstPtr& given) {
+      const std::lock_guard<std::mutex> lock(cycle);
+      for (size_t index = 0; index < given->name.size(); ++index)
+        joints.at(given->name[index]).*field = given->position.at(index);
+    }, {}, ros::TransportHints().tcpNoDelay());
+  };
+  const auto stall = storing("stall", &Joint::stalled), move = storing("move", &Joint::command);
+
+  controller_manager::ControllerManager manager(&hardware);
+  ros::AsyncSpinner spinner(2);
+  spinner.start();
+  const auto clock = [monotonic] {
+    return ros::Time().fromNSec(monotonic ? ros::SteadyTime::now().toNSec() : ros::Time::now().toNSec());
+  };
+  ros::WallRate rate(settings.param("rate", 500.0));
+  for (ros::Time last = clock(); ros::ok();) {
+    rate.sleep();
+    const std::lock_guard<std::mutex> lock(cycle);
+    const ros::Time now = clock();
+    manager.update(now, now - last);
+    log << std::endl << now;
+    for (const auto& name : names) {
+      Joint& joint = joints[name];
+      const double step = joint.stalled ? 0 : joint.command - joint.position;
+      joint.position = joint.stalled ? joint.position : joint.command;
+      joint.velocity = step / (now - last).toSec();
+      log << ',' << joint.command;
+    }
+    last = now;
+  }
+}
