@@ -1,7 +1,6 @@
 """Darias's script and the probe, on a stand-in for its interface."""
 
-import subprocess
-import sys
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -11,7 +10,9 @@ from support.goals import RawController, point
 from support.ros1.lab import ALL_44, DARIAS, RIGHT, Ros1Lab, eventually
 from support.ros1.linked import Linked
 
+from primos_ros.errors import Canceled
 from primos_ros.nodes.common.local_system import LocalSystem
+from primos_ros.nodes.doctor import probe as probing
 from primos_ros.nodes.doctor.ros1 import check_link
 from primos_ros.nodes.doctor.ros1_names import suggest
 
@@ -33,12 +34,12 @@ def running(tmp_path_factory):
         assert linked.end_link() == 0
 
 
-def probe(linked, typed, flaw=""):
-    linked.lab.peer.ask("setParam", "/fake_arm/flaw", flaw)
-    words = ["doctor", "--probe", "--namespace", linked.system.namespace]
-    command = [sys.executable, "-m", "primos_ros.cli", *words]
-    options = {"env": linked.system.environment, "capture_output": True, "text": True}
-    return subprocess.run(command, input=typed, **options)
+def probe(linked, monkeypatch, consent, flaws=()):
+    """The findings by check."""
+    linked.lab.peer.ask("setParam", "/fake_arm/flaws", list(flaws))
+    monkeypatch.setenv("ROS_DOMAIN_ID", str(linked.system.domain_id))
+    operator = SimpleNamespace(confirm=lambda instruction: consent)
+    return {each.check: each.level for each in probing.probe(linked.system.namespace, operator)}
 
 
 def turn(linked, joint, angle, seconds=0.5):
@@ -64,11 +65,10 @@ def test_the_doctor_finds_the_names_and_asks_for_the_probe(running):
     assert "primos doctor --probe" in note.message
 
 
-def test_without_consent_nothing_moves(running):
+def test_without_consent_nothing_moves(running, monkeypatch):
     mark = running.lab.mark()
-    done = probe(running, "")
-    assert done.returncode == 1
-    assert "has not moved" in done.stderr
+    with pytest.raises(Canceled, match="has not moved"):
+        probe(running, monkeypatch, False)
     assert not np.ptp(running.lab.commands(ALL_44, mark)[1], axis=0).any()
 
 
@@ -78,18 +78,15 @@ def test_while_it_probes_only_the_wrist_may_move_a_little(running):
         assert not turn(running, joint, angle, seconds).accepted
 
 
-@pytest.mark.parametrize(("flaw", "check"), [("cut corners", "path"), ("ignore cancel", "stop")])
-def test_the_probe_refuses_a_robot_with_a_flaw(running, flaw, check):
-    done = probe(running, "\n", flaw)
-    assert done.returncode == 1
-    assert f"problem {check}" in done.stdout, done.stdout + done.stderr
+def test_the_probe_refuses_a_robot_that_cuts_corners_and_ignores_cancel(running, monkeypatch):
+    found = probe(running, monkeypatch, True, ["cut corners", "ignore cancel"])
+    assert found == {"path": "problem", "stop": "problem"}
     assert not turn(running, 6, 0.01).accepted
 
 
-def test_the_probe_unlocks_a_robot_that_follows_and_stops(running):
+def test_the_probe_unlocks_a_robot_that_follows_and_stops(running, monkeypatch):
     mark, before = running.lab.mark(), running.lab.watch(ALL_44, 0.01)[-1]
-    done = probe(running, "\n")
-    assert done.returncode == 0, done.stdout + done.stderr
+    assert probe(running, monkeypatch, True) == {"path": "ok", "stop": "ok"}
     commands = running.lab.commands(ALL_44, mark)[1]
     turned = np.eye(44)[ALL_44.index(RIGHT[6])]
     assert np.ptp(commands, axis=0) == pytest.approx(0.1 * turned, abs=1e-3)

@@ -57,7 +57,7 @@ def fastest(linked):
     return np.abs(np.diff(commands[:, 6]) / np.diff(times)).max()
 
 
-def intruder(linked, topic, kind):
+def other_program(linked, topic, kind):
     """Another ROS 1 program's publication, once the controller listens to it."""
     peer = visitor(linked.lab.master)
     publication = peer.advertise(topic, messages.kind(kind))
@@ -86,7 +86,7 @@ def test_a_first_point_at_the_start_makes_no_step(linked, next_time):
 
 
 def test_without_the_link_an_old_stamp_lunges(linked):
-    peer, commands = intruder(linked, "/right_arm_controller/command", messages.TRAJECTORY)
+    peer, commands = other_program(linked, "/right_arm_controller/command", messages.TRAJECTORY)
     points = [(time, HOME + 0.3 * time * WRIST, ZERO, ZERO) for time in np.arange(0, 1.35, 0.1)]
     stamp = time.monotonic_ns() - 10**9
     commands.publish(messages.encode(messages.trajectory(RIGHT, points, stamp)))
@@ -132,7 +132,7 @@ def test_cancelling_everything_stops_what_another_program_began(linked, route):
         goal = messages.new(messages.GOAL, message, [], [], messages.duration(0))
         name = messages.new(messages.GOAL_ID, messages.header().stamp, "theirs")
         message = messages.new(kind, messages.header(), name, goal)
-    peer, publication = intruder(linked, topic, kind)
+    peer, publication = other_program(linked, topic, kind)
     publication.publish(messages.encode(message))
     eventually(lambda: linked.lab.watch(RIGHT, 0.05)[-1, 6] > HOME[6] + 0.01)
     assert linked.client.ask(CancelGoal, f"{ACTION}/_action/cancel_goal", 30)
@@ -165,15 +165,14 @@ def test_only_configured_controllers_can_be_switched(running):
     assert "right_guiding" in status.message
 
 
-@pytest.mark.parametrize("kind", ["std_msgs/Float64", "std_msgs/Float32"])
-def test_the_scale_comes_across(running, kind):
-    grams = []
-    running.client.node.create_subscription(Float64, "scale", grams.append, 10)
-    peer, scale = intruder(running, "/scale", kind)
-    reading = messages.encode(messages.new(kind, 72.5))
-    running.wait(lambda: scale.publish(reading) or grams)
+def test_a_scale_comes_across_as_float64_or_float32(running):
+    grams = set()
+    running.client.node.create_subscription(Float64, "scale", lambda m: grams.add(m.data), 10)
+    running.wait(lambda: running.lab.weigh(40.1) or grams == {40.1})
+    peer, scale = other_program(running, "/scale", "std_msgs/Float32")
+    reading = messages.encode(messages.new("std_msgs/Float32", 72.5))
+    running.wait(lambda: scale.publish(reading) or grams == {40.1, 72.5})
     peer.close()
-    assert grams[0].data == 72.5
 
 
 def ports_of_the_link(linked):
@@ -216,7 +215,7 @@ def test_bad_bytes_end_one_connection_and_a_movement_goes_on(linked, junk):
     ids=["cut off", "a false count", "a name that is no text"],
 )
 def test_a_broken_publisher_of_joint_states_is_dropped_and_the_driver_is_heard(running, junk):
-    peer, states = intruder(running, "/joint_states", messages.JOINT_STATE)
+    peer, states = other_program(running, "/joint_states", messages.JOINT_STATE)
     running.forget()
     states.publish(junk)
     eventually(lambda: not states.peers)

@@ -1,6 +1,6 @@
 """A stand-in for Darias's own interface, as dariaspy uses it. The behaviour is our guess.
 
-goto joins its states by straight lines. ~flaw makes it "cut corners" or "ignore cancel".
+goto joins its states by straight lines. ~flaws may list "cut corners" and "ignore cancel".
 """
 
 import bisect
@@ -58,18 +58,18 @@ class Darias:
         poses = [[self.hardware.command[name] for name in self.groups[goal.group]]]
         poses += [state.destination for state in goal.states]
         handle.set_accepted()
-        self.running[goal.group] = handle, times, poses, rospy.get_param("~flaw", "")
+        self.running[goal.group] = handle, times, poses, rospy.get_param("~flaws", [])
 
     def on_cancel(self, handle):
         group = handle.get_goal().group
-        if group in self.running and self.running[group][3] != "ignore cancel":
+        if group in self.running and "ignore cancel" not in self.running[group][3]:
             del self.running[group]
         handle.set_canceled()
 
     def update(self, now):
         with self.server.lock:
-            for group, (handle, times, poses, flaw) in list(self.running.items()):
-                blend = BLEND_SECONDS if flaw == "cut corners" else 0.0
+            for group, (handle, times, poses, flaws) in list(self.running.items()):
+                blend = BLEND_SECONDS if "cut corners" in flaws else 0.0
                 near = [between(times, poses, now - blend * step) for step in (0, 1, 2)]
                 pose = [sum(joint) / 3 for joint in zip(*near, strict=True)]
                 self.hardware.command.update(zip(self.groups[group], pose, strict=True))

@@ -80,6 +80,7 @@ class Ros1Lab:
         self.peer = Peer(self.master, "/test")
         kind = messages.kind(messages.JOINT_STATE)
         self._topics = {n: self.peer.advertise(f"/fake_arm/{n}", kind) for n in ("stall", "move")}
+        self._scale = self.peer.advertise("/scale", messages.kind("std_msgs/Float64"))
         self.start_master()
         self.peer.start()
 
@@ -142,8 +143,8 @@ class Ros1Lab:
             assert eventually(load)[1] == b"\1"
         self.switch(start=running)
 
-    def start_darias(self, **settings):
-        self._start_hardware([PYTHON, HERE / "darias.py"], ALL_44, None, **settings)
+    def start_darias(self, pose=None, **settings):
+        self._start_hardware([PYTHON, HERE / "darias.py"], ALL_44, pose, **settings)
         self.start_script()
 
     def start_script(self):
@@ -166,6 +167,9 @@ class Ros1Lab:
     def move(self, pose):
         """As a hand does. It lasts only while no controller commands these joints."""
         self._tell("move", pose)
+
+    def weigh(self, grams):
+        self._scale.publish(messages.encode(messages.new("std_msgs/Float64", float(grams))))
 
     def mark(self):
         """The present place in the log, for `commands`."""
