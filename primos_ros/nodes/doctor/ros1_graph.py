@@ -1,6 +1,5 @@
 """Looking into a ROS 1 graph, for the doctor. It only listens and asks, and needs no ROS."""
 
-import os
 import time
 from collections.abc import Iterable
 from contextlib import closing
@@ -24,8 +23,8 @@ class Heard(NamedTuple):
 
 
 def visitor(master: str) -> Peer:
-    """A ROS 1 node with a name of its own. Until it is started, it can only ask."""
-    return Peer(master, f"/primos_doctor_{os.urandom(4).hex()}")
+    """A ROS 1 node for the doctor. Until it is started, it can only ask."""
+    return Peer(master, "/primos_doctor")
 
 
 def published(peer: Peer) -> dict[str, str]:

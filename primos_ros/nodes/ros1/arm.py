@@ -26,6 +26,8 @@ from primos_ros.nodes.ros1.controller import (
 from primos_ros.nodes.simulator.goals import goal_of
 
 ANSWER_SECONDS = 1.5
+FEEDBACK_SECONDS = 0.03  # at least, between two
+ANNOUNCE_SECONDS = 1.0  # or the last word of a second link, long gone, would stand
 _REPLACED = "Another goal replaced it, or ROS 1's controller was stopped."
 
 
@@ -63,7 +65,7 @@ class LinkedArm:
         self.controller, self.braking_until = controller, -math.inf
         self._node, self._waits, self._obstacle, self._sent = node, waits, obstacle, sent
         self._goals: dict[int, Goal] = {}  # by the identity of their ROS 2 request
-        self._announced: str | None = None
+        self._announced, self._announce_due = "", 0.0
         latched = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
         self._not_ready = node.create_publisher(String, f"{name}/not_ready", latched)
         server = _Server(
@@ -84,9 +86,9 @@ class LinkedArm:
         return self._obstacle() or self.controller.problem or self.controller.notice
 
     def announce(self) -> None:
-        """Publish `not_ready` if it has changed, since a rejection in ROS 2 gives no reason."""
-        if (reason := self.not_ready) != self._announced:
-            self._announced = reason
+        """Publish `not_ready`, since a rejection in ROS 2 gives no reason."""
+        if (reason := self.not_ready) != self._announced or time.monotonic() > self._announce_due:
+            self._announced, self._announce_due = reason, time.monotonic() + ANNOUNCE_SECONDS
             self._not_ready.publish(String(data=reason))
 
     async def _forward(self, request: FollowJointTrajectory.Goal) -> GoalResponse:
@@ -111,17 +113,17 @@ class LinkedArm:
 
     async def _follow(self, handle: Any) -> FollowJointTrajectory.Result:
         goal, command = self._goals[id(handle.request)], self.controller.command
-        reported, due, deadline = command.state, 0.0, math.inf
+        due, deadline = time.monotonic(), math.inf
 
         def ended() -> bool:
-            nonlocal reported, due, deadline
+            nonlocal due, deadline
             now, state = time.monotonic(), command.state
             if goal.result is None and handle.is_cancel_requested:
                 deadline = min(deadline, now + ANSWER_SECONDS)
                 if now > deadline:
                     self._hold_unanswered()
-            if goal.result is None and state is not None and state is not reported and now > due:
-                reported, due = state, now + self._node.tick_seconds / 2
+            if goal.result is None and state is not None and state.heard > due:
+                due = state.heard + FEEDBACK_SECONDS
                 handle.publish_feedback(self._feedback(goal, state))
             return goal.result is not None
 

@@ -3,7 +3,7 @@
 import math
 import time
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -59,14 +59,20 @@ class Course:
 
 
 class Command:
-    """A controller's `state` and `command` topics.
+    """A controller's `state` and `command` topics. `heard` is called after each state.
 
     Attributes:
         server: The ROS 1 node that the last state came from.
     """
 
-    def __init__(self, peer: Peer, controller: str, clocks: defaultdict[str, RemoteClock]) -> None:
-        self._clocks, self.server = clocks, ""
+    def __init__(
+        self,
+        peer: Peer,
+        controller: str,
+        clocks: defaultdict[str, RemoteClock],
+        heard: Callable[[], object] = lambda: None,
+    ) -> None:
+        self._clocks, self._heard, self.server = clocks, heard, ""
         self._state: State | None = None
         self.states = peer.subscribe(f"{controller}/state", messages.kind(messages.STATE), self._on)
         self.commands = peer.advertise(f"{controller}/command", messages.kind(messages.TRAJECTORY))
@@ -99,6 +105,7 @@ class Command:
         self.server = header["callerid"]
         self.clock.observe(stamp, arrival)
         self._state = State(stamp, time.monotonic(), names, desired, actual)
+        self._heard()
 
 
 def halt(courses: Mapping[Command, Course], limits: Limits) -> float:

@@ -50,7 +50,7 @@ class Goal:
 
 
 class Controller:
-    """`changed` is called, from any thread, when a goal is accepted or has ended.
+    """`changed` is called, from any thread, when a goal is accepted, advances or has ended.
 
     Attributes:
         goals: Those that have not ended, oldest first.
@@ -62,15 +62,15 @@ class Controller:
         name: str,
         joint_names: Sequence[str],
         clocks: defaultdict[str, RemoteClock],
-        changed: Callable[[], None],
+        changed: Callable[[], object],
     ) -> None:
         self.name, self.joint_names = absolute(name), list(joint_names)
-        self.command = Command(peer, self.name, clocks)
         self.goals: list[Goal] = []
+        self.command = Command(peer, self.name, clocks, lambda: self.goals and changed())
         self._notice = ""
         self._peer, self._changed, self._lock = peer, changed, threading.RLock()
         self._heard = self._settled = -math.inf
-        self._server, self._unconfirmed, self._orphans = "", False, True
+        self._server, self._unconfirmed = "", False
         action, kind = f"{self.name}/follow_joint_trajectory", messages.kind
         self._goals = peer.advertise(f"{action}/goal", kind(messages.ACTION_GOAL))
         self._cancels = peer.advertise(f"{action}/cancel", kind(messages.GOAL_ID))
@@ -112,6 +112,8 @@ class Controller:
     def send(self, request: TrajectoryGoal) -> Goal:
         """Send a goal. Raises InvalidInput or NotReady for one that must not be sent."""
         with self._lock:
+            if self._unconfirmed:
+                raise NotReady("The goal is rejected: the last one is still to be halted.")
             if request.stamp and request.stamp <= time.time() < self._settled:
                 raise NotReady("The goal is rejected: it continues a movement that was halted.")
             following = any(goal.accepted for goal in self.goals)
@@ -166,12 +168,9 @@ class Controller:
             for goal in self.goals:
                 if goal.id in active and not goal.accepted:
                     self._accept(goal)
-            if (self._unconfirmed or self._orphans) and not self.problem:
-                # A halt may have been lost with the connection, or our last process with its guard.
-                ours = any(name.startswith(self._peer.name) for name in active)
-                if (self._unconfirmed or ours) and not self.goals:
-                    self.command.hold()
-                self._unconfirmed = self._orphans = False
+            if self._unconfirmed and not self.problem:  # a halt was sent over a broken connection
+                self._unconfirmed = False
+                self.command.hold()
 
     def _on_result(self, data: bytes, header: Header) -> None:
         message = messages.decode(messages.ACTION_RESULT, data)

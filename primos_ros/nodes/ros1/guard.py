@@ -39,9 +39,9 @@ class Guard:
         """Whether the process still runs."""
         return self._process.is_alive()
 
-    def start(self, master: str, name: str, controllers: Sequence[str], limits: Limits) -> None:
-        """Have it connect to these controllers, as the ROS 1 node `name`."""
-        self._pipe.send((master, name, controllers, limits))
+    def start(self, master: str, controllers: Sequence[str], limits: Limits) -> None:
+        """Have it connect to these controllers."""
+        self._pipe.send((master, controllers, limits))
 
     def watch(self, courses: Mapping[str, Course]) -> None:
         """Tell it each moving controller's course. While there is one, this is the heartbeat."""
@@ -62,10 +62,10 @@ def _stand_guard(pipe: Connection, links_end: Connection) -> None:
     for number in SIGNALS:
         signal.signal(number, signal.SIG_IGN)
     try:
-        master, name, controllers, limits = pipe.recv()
+        master, controllers, limits = pipe.recv()
     except EOFError:
         return
-    peer = Peer(master, name)
+    peer = Peer(master, "/primos_ros_guard")
     clocks: defaultdict[str, RemoteClock] = defaultdict(RemoteClock)
     commands = {controller: Command(peer, controller, clocks) for controller in controllers}
     peer.start()

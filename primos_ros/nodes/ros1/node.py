@@ -1,8 +1,6 @@
 """The ros1_link node: a ROS 1 robot's joint states, scale and controllers, as ROS 2's."""
 
-import hashlib
 import math
-import socket
 import time
 from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
@@ -39,7 +37,7 @@ class Link(PrimosNode):
         robot = Robot.load(self.parameter("robot", "darias", "lwr, darias, or a robot's YAML."))
         arms = self.names_parameter("arms", "The arms that may be moved; all if empty.")
         self._guard, self._limits = guard, robot.limits()
-        self._peer = peer = Peer(master, self._ros1_name())
+        self._peer = peer = Peer(master, "/primos_ros")
         clocks: defaultdict[str, RemoteClock] = defaultdict(RemoteClock)
         self._sensors = Sensors(
             self,
@@ -49,7 +47,7 @@ class Link(PrimosNode):
             self.parameter("scale", "scale", "The topic of the scale, in grams."),
         )
         self._waits = Waits(self)
-        self._changed = self.create_guard_condition(self._on_change, self.concurrent).trigger
+        self._changed = self.create_guard_condition(self._waits.notify, self.concurrent).trigger
         self._arms: list[LinkedArm] = []
         pairs = []
         for arm in arms or robot.arms:
@@ -69,7 +67,7 @@ class Link(PrimosNode):
         self._ticked, self._awake = math.inf, -math.inf
         self._reported: str | None = None
         names = [arm.controller.name for arm in self._arms]
-        guard.start(master, f"{peer.name}_guard", names, self._limits)
+        guard.start(master, names, self._limits)
         peer.start()
 
     def tick(self) -> None:
@@ -82,7 +80,8 @@ class Link(PrimosNode):
         self.exiting = self.exiting or not self._guard.alive
         for arm in self._arms:
             arm.announce()
-        self._on_change()
+        self._tell_guard()
+        self._waits.notify()
 
     def health(self) -> tuple[bool, str]:
         problem = next(filter(None, (arm.not_ready for arm in self._arms)), "")
@@ -101,11 +100,6 @@ class Link(PrimosNode):
         self._workers.shutdown(wait=False, cancel_futures=True)
         self._peer.close()
         return True
-
-    def _ros1_name(self) -> str:
-        """The same after a restart, so that the master drops what a killed link left behind."""
-        place = socket.gethostname(), self.context.get_domain_id(), self.get_namespace()
-        return f"/primos_ros_{hashlib.sha256(repr(place).encode()).hexdigest()[:8]}"
 
     def _waking(self) -> bool:
         """Whether this process has just stood still, so that what it reads may be old."""
@@ -142,10 +136,6 @@ class Link(PrimosNode):
     def _tell_guard(self) -> None:
         latest = {arm.controller.name: arm.controller.goals[-1:] for arm in self._arms}
         self._guard.watch({name: goals[0].course for name, goals in latest.items() if goals})
-
-    def _on_change(self) -> None:
-        self._tell_guard()
-        self._waits.notify()
 
     async def _switch(self, request: Any, response: Any) -> None:
         def switch() -> dict[str, Loaded]:

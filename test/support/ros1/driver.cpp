@@ -11,7 +11,7 @@
 using sensor_msgs::JointState;
 
 struct Joint {
-  double position = 0, velocity = 0, effort = 0, command = 0, stalled = 0;
+  double position = 0, velocity = 0, effort = 0, command = 0, stalled = 0, sag = 0;
 };
 
 int main(int argc, char** argv) {
@@ -39,19 +39,20 @@ int main(int argc, char** argv) {
 
   std::mutex cycle;
   const auto storing = [&](const std::string& topic, double Joint::*field) {
-    return settings.subscribe<JointState>(topic, 1000, [&, field](const JointState::ConstPtr& given) {
+    return settings.subscribe<JointState>(topic, 1000, [&, field](JointState::ConstPtr given) {
       const std::lock_guard<std::mutex> lock(cycle);
       for (size_t index = 0; index < given->name.size(); ++index)
         joints.at(given->name[index]).*field = given->position.at(index);
     }, {}, ros::TransportHints().tcpNoDelay());
   };
-  const auto stall = storing("stall", &Joint::stalled), move = storing("move", &Joint::command);
+  const auto stall = storing("stall", &Joint::stalled), sag = storing("sag", &Joint::sag);
+  const auto move = storing("move", &Joint::command);
 
   controller_manager::ControllerManager manager(&hardware);
   ros::AsyncSpinner spinner(2);
   spinner.start();
   const auto clock = [monotonic] {
-    return ros::Time().fromNSec(monotonic ? ros::SteadyTime::now().toNSec() : ros::Time::now().toNSec());
+    return monotonic ? ros::Time().fromNSec(ros::SteadyTime::now().toNSec()) : ros::Time::now();
   };
   ros::WallRate rate(settings.param("rate", 500.0));
   for (ros::Time last = clock(); ros::ok();) {
@@ -62,9 +63,9 @@ int main(int argc, char** argv) {
     log << std::endl << now;
     for (const auto& name : names) {
       Joint& joint = joints[name];
-      const double step = joint.stalled ? 0 : joint.command - joint.position;
-      joint.position = joint.stalled ? joint.position : joint.command;
-      joint.velocity = step / (now - last).toSec();
+      const double position = joint.stalled ? joint.position : joint.command + joint.sag;
+      joint.velocity = (position - joint.position) / (now - last).toSec();
+      joint.position = position;
       log << ',' << joint.command;
     }
     last = now;

@@ -7,15 +7,15 @@ from sensor_msgs.msg import JointState
 
 
 class Hardware:
-    """Reads ~joints, ~initial, ~clock, ~rate and ~log; ~stall and ~move inject faults and hands."""
+    """Reads ~joints, ~initial, ~clock, ~rate and ~log; listens on ~stall, ~sag and ~move."""
 
     def __init__(self, topic):
         self.joints = rospy.get_param("~joints")
         self.command = dict(zip(self.joints, rospy.get_param("~initial"), strict=True))
-        self.position, self.stalled = dict(self.command), {}
+        self.position, self.stalled, self.sag = dict(self.command), {}, {}
         self.now = time.monotonic if rospy.get_param("~clock") == "monotonic" else time.time
         self.states = rospy.Publisher(topic, JointState, queue_size=1000)
-        for name, target in (("~stall", self.stalled), ("~move", self.command)):
+        for name, target in (("~stall", self.stalled), ("~sag", self.sag), ("~move", self.command)):
             rospy.Subscriber(name, JointState, self.store, target, tcp_nodelay=True)
 
     def store(self, message, target):
@@ -29,9 +29,9 @@ class Hardware:
                 time.sleep(max(last + period - self.now(), 1e-4))
                 now, before = self.now(), list(self.position.values())
                 update(now)
-                self.position.update(
-                    {j: q for j, q in self.command.items() if not self.stalled.get(j)}
-                )
+                for name, command in self.command.items():
+                    if not self.stalled.get(name):
+                        self.position[name] = command + self.sag.get(name, 0.0)
                 state = JointState(name=self.joints, position=list(self.position.values()))
                 pairs = zip(state.position, before, strict=True)
                 state.velocity = [(new - old) / (now - last) for new, old in pairs]

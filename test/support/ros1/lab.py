@@ -79,7 +79,9 @@ class Ros1Lab:
         subprocess.run(generate, env=self.environment, check=True)
         self.peer = Peer(self.master, "/test")
         kind = messages.kind(messages.JOINT_STATE)
-        self._topics = {n: self.peer.advertise(f"/fake_arm/{n}", kind) for n in ("stall", "move")}
+        self._topics = {
+            n: self.peer.advertise(f"/fake_arm/{n}", kind) for n in ("stall", "sag", "move")
+        }
         self._scale = self.peer.advertise("/scale", messages.kind("std_msgs/Float64"))
         self.start_master()
         self.peer.start()
@@ -163,6 +165,9 @@ class Ros1Lab:
 
     def stall(self, joints, stalled=True):
         self._tell("stall", dict.fromkeys(joints, stalled))
+
+    def sag(self, angles):
+        self._tell("sag", angles)
 
     def move(self, pose):
         """As a hand does. It lasts only while no controller commands these joints."""

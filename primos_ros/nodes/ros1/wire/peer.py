@@ -14,7 +14,6 @@ from primos_ros.nodes.ros1.wire.tcpros import Connection, Header, framed
 from primos_ros.nodes.ros1.wire.topics import Publication, Subscription
 
 WATCH_SECONDS = 0.4
-REFRESH_SECONDS = 5.0  # the master announces new publishers, unless a firewall is in its way
 
 
 def absolute(name: str) -> str:
@@ -23,7 +22,7 @@ def absolute(name: str) -> str:
 
 
 class Peer:
-    """Declare topics and services, then `start`.
+    """Declare topics and services, then `start`. A random ending keeps the name unique.
 
     Attributes:
         problem: Why the master is not at hand, as a sentence; empty while it is.
@@ -32,7 +31,7 @@ class Peer:
 
     def __init__(self, master: str, name: str) -> None:
         self._master_address = rpc.master_address(master)
-        self.master, self.name = master, name
+        self.master, self.name = master, f"{name}_{os.urandom(4).hex()}"
         self.problem = f"The ROS 1 master at {master} has not answered yet."
         self.listener: rpc.Listener | None = None
         self._publications: dict[str, Publication] = {}
@@ -110,18 +109,16 @@ class Peer:
             self._services[service] = str(self.ask("lookupService", service))
 
     def _watch(self) -> None:
-        refresh_due = 0.0
         while not self._closed:
             try:
                 uri = self._listen().uri
                 if not self._registered(uri):
                     for topic, publication in self._publications.items():
                         self.ask("registerPublisher", topic, publication.kind.type, uri)
-                    refresh_due = 0.0
-                if self._changed.is_set() or time.monotonic() > refresh_due:
+                    self._changed.set()
+                if self._changed.is_set():
                     self._changed.clear()
                     self._refresh(uri)
-                    refresh_due = time.monotonic() + REFRESH_SECONDS
                 self.problem = ""
             except (OSError, TypeError) as error:
                 self.problem = (
