@@ -1,7 +1,7 @@
 """The ROS 1 link's delay, and a recording of 44 joints at 1 kHz through it. Needs Debian's ROS 1.
 
-    scripts/run python benchmarks/ros1_link.py delay [--repeats N]
-    scripts/run python benchmarks/ros1_link.py soak [--seconds S]
+scripts/run python benchmarks/ros1_link.py delay [--repeats N]
+scripts/run python benchmarks/ros1_link.py soak [--seconds S]
 """
 
 import argparse
@@ -133,7 +133,9 @@ class _Sender:
 
     def prepare(self, alpha: list[float]) -> None:
         self._client.wait(lambda: False, 0.1)
-        eventually(lambda: self._client.call("executor/resume", check=False).status.code == Status.OK)
+        eventually(
+            lambda: self._client.call("executor/resume", check=False).status.code == Status.OK
+        )
         eventually(lambda: self._client.plan(alpha, check=False).status.code == Status.OK)
         self._client.wait(lambda: False, 0.05)
 
