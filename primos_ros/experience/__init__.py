@@ -1,7 +1,8 @@
 """What earlier rollouts say about the next one, and movements that were saved by name."""
 
 from primos_ros.demos.rollout_log import RolloutLog
-from primos_ros.experience.experience import Choice, Experience, Forecast
+from primos_ros.experience.choosing import Choice
+from primos_ros.experience.experience import Experience, Forecast
 from primos_ros.experience.memory import Memory
 from primos_ros.experience.saved import SavedMovement, SavedMovements
 from primos_ros.experience.setups import setup_name

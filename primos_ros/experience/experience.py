@@ -1,42 +1,30 @@
 """What the rollouts of one set-up add to a model's demonstrations."""
 
+import warnings
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from numpy.typing import ArrayLike
 
-from primos_ros.arrays import Array
 from primos_ros.demos.rollout_log import RolloutLog
+from primos_ros.errors import PrimosError
+from primos_ros.experience.carrying_over import Translation
+from primos_ros.experience.choosing import Choice, choose, expected
 from primos_ros.experience.kept_models import KeptModels
 from primos_ros.experience.memory import Memory, finite_values
+from primos_ros.experience.regression.evidence import Evidence
 from primos_ros.model import Prediction, PriMo
+from primos_ros.model.arguments import checked_offset
 
 MAX_REMEMBERED = 2000  # the latest ones
+RECENT = 8  # rollouts, which may share a change that nobody announced
 
 
 class Forecast(NamedTuple):
     """What one more rollout would give, by outcome, and how many earlier rollouts say so."""
 
     predicted: dict[str, Prediction]
-    rollouts: int
-
-
-@dataclass(frozen=True, eq=False)
-class Choice:
-    """The movement for some targets.
-
-    Attributes:
-        offset: (d·f,) weights added to α's, only where remembered rollouts had some.
-        beyond_demonstrations: Nothing taught or tried gave such outcomes.
-        message: What to expect, in words.
-        rollouts: How many earlier rollouts were used.
-    """
-
-    alpha: Array
-    offset: Array | None
-    beyond_demonstrations: bool
-    message: str
     rollouts: int
 
 
@@ -48,10 +36,20 @@ class Experience:
     Args:
         setup: From `setup_name`. It may be assigned to when the set-up changes.
         log: Without one nothing is kept, and the demonstrations alone predict.
+        mishaps: Limits on the amounts that `choose` keeps low, as in `Goal.of`.
     """
 
-    def __init__(self, model: PriMo, setup: str, log: RolloutLog | None = None) -> None:
+    def __init__(
+        self,
+        model: PriMo,
+        setup: str,
+        log: RolloutLog | None = None,
+        mishaps: Mapping[str, float] | None = None,
+    ) -> None:
         self.model, self.setup, self.log = model, setup, log
+        self._mishaps = mishaps or {}
+        self._translations: dict[str, Translation | None] = {}
+        self._fitted: Evidence | None = None
         self._read_as: tuple[str, int] | None = None
         self._read_to = 0
         self._memories: dict[str, Memory] = {}
@@ -101,7 +99,16 @@ class Experience:
         fresh: bool = False,
     ) -> Forecast:
         """What to expect of a movement. With `fresh`, from the demonstrations alone."""
-        return Forecast(self.model.predict_outcomes(alpha) if offset is None else {}, 0)
+        alpha, context = self.model.check_alpha(alpha), context or {}
+        predicted = self.model.predict_outcomes(alpha, context) if offset is None else {}
+        if fresh or not (evidence := self._evidence()):
+            return Forecast(predicted, 0)
+        if offset is not None:
+            offset = checked_offset(offset, self.model.mean_weights.shape).ravel()
+        for name in sorted({name for each in evidence.rollouts for name in each.outcomes}):
+            if prediction := expected(evidence, name, alpha, offset, context):
+                predicted[name] = prediction
+        return Forecast(predicted, len(evidence.rollouts))
 
     def choose(
         self,
@@ -111,7 +118,15 @@ class Experience:
         fresh: bool = False,
     ) -> Choice:
         """The movement that is predicted to give `target`. Raises as `PriMo.alpha_for` does."""
-        found = self.model.alpha_for(target)
+        evidence = None if fresh else self._evidence()
+        tried = evidence and any(name in m.outcomes for m in evidence.rollouts for name in target)
+        if (
+            evidence
+            and tried
+            and (choice := choose(evidence, target, context or {}, self._mishaps))
+        ):
+            return choice
+        found = self.model.alpha_for(target, context)
         return Choice(found.alpha, None, found.beyond_demonstrations, found.message, 0)
 
     def _take(self, record: Mapping[str, Any]) -> None:
@@ -123,10 +138,37 @@ class Experience:
             return
         elif kind == "forget":
             self._memories.clear()
-        elif kind == "rollout" and _is_evidence(record) and record["model_id"] == self.model.id:
-            self._memories[record["id"]] = Memory.from_dict(record)
+        elif kind == "rollout" and _is_evidence(record):
+            memory: Memory | None = Memory.from_dict(record)
+            if memory and record["model_id"] != self.model.id:
+                translate = self._translation(record["model_id"])
+                memory = translate(memory) if translate else None
+            if memory:
+                self._memories[memory.id] = memory
             if len(self._memories) > MAX_REMEMBERED:
                 del self._memories[next(iter(self._memories))]
+
+    def _translation(self, model_id: str) -> Translation | None:
+        if model_id not in self._translations and self.log:
+            self._translations[model_id] = None
+            try:
+                old = KeptModels(self.log.path.parent).load(model_id)
+                if set(old.joint_names) == set(self.model.joint_names):
+                    self._translations[model_id] = Translation(old, self.model)
+            except PrimosError as error:
+                warnings.warn(
+                    f"The rollouts of model {model_id} are left out. {error}", stacklevel=2
+                )
+        return self._translations[model_id]
+
+    def _evidence(self) -> Evidence | None:
+        """Fitted anew only when the rollouts have changed."""
+        measured = [memory for memory in self.recall() if memory.outcomes]
+        if not measured:
+            return None
+        if not self._fitted or self._fitted.rollouts != measured:
+            self._fitted = Evidence(self.model, measured, RECENT)
+        return self._fitted
 
 
 def _is_evidence(record: Mapping[str, Any]) -> bool:

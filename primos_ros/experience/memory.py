@@ -1,5 +1,6 @@
 """One earlier rollout, as evidence."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -28,6 +29,13 @@ class Memory:
     context: Mapping[str, float] = field(default_factory=dict)
     id: str = ""
     carried_over: bool = False
+
+    def same_context(self, other: "Memory") -> bool:
+        """Equal but for a sensor's jitter."""
+        return self.context.keys() == other.context.keys() and all(
+            math.isclose(value, other.context[name], rel_tol=0.01)
+            for name, value in self.context.items()
+        )
 
     def to_dict(self) -> dict[str, Any]:
         """The same fields, ready for JSON."""

@@ -1,130 +1,171 @@
 """The state of one learning run: what to try next, and what has been found."""
 
-from dataclasses import dataclass
-from typing import Any
-
-import numpy as np
+from collections import deque
+from collections.abc import Mapping, Sequence
+from functools import cached_property
 
 from primos_ros.arrays import Array
-from primos_ros.learning.backend import Rollout, Status, reward
+from primos_ros.experience import Memory
+from primos_ros.experience.beliefs import Knowledge
+from primos_ros.experience.memory import finite_values
+from primos_ros.learning.backend import Rollout, Status
 from primos_ros.learning.checkpoint import Attempt, Candidate
-from primos_ros.learning.learners import Learner
-from primos_ros.learning.pour_goal import Goal
-from primos_ros.learning.spaces import SearchSpace
-from primos_ros.learning.stopping import Referee, Verdict
+from primos_ros.learning.learners import OutcomeLearner
+from primos_ros.learning.result import Result
+from primos_ros.learning.stopping import Referee, Verdict, mean_outcomes, repeats_of
+from primos_ros.learning.strategy import Strategy, best_known
+from primos_ros.model import PriMo
+from primos_ros.tasks.goal import Goal
 
-
-@dataclass(frozen=True, eq=False)
-class Result:
-    """How a run ended.
-
-    Attributes:
-        reached: The stopping rule confirmed `best`. Otherwise it is merely the best one tried.
-        best: A movement as it was executed; None if nothing was measured.
-        outcomes: Its mean outcomes.
-        history: Every rollout in which the arm moved, in order.
-        refused: How many movements the planner refused. They cost no rollout.
-        message: The same in words, with what to do next.
-    """
-
-    goal: Goal
-    model_id: str
-    reached: bool
-    best: Candidate | None
-    outcomes: dict[str, float]
-    history: list[Rollout]
-    refused: int
-    message: str
-
-    @property
-    def rollouts(self) -> int:
-        """How often the cup was refilled: repeats and interrupted rollouts count."""
-        return len(self.history)
-
-    @property
-    def alpha(self) -> Array | None:
-        return None if self.best is None else self.best.alpha
-
-    @property
-    def offset(self) -> Array | None:
-        return None if self.best is None else self.best.offset
-
-    def summary(self) -> dict[str, Any]:
-        """The result for JSON. It has "offset" only where one is part of the movement."""
-        return {
-            "reached": self.reached,
-            "rollouts": self.rollouts,
-            **({"alpha": None} if self.best is None else self.best.to_dict()),
-            "outcomes": self.outcomes,
-            "target": dict(self.goal.target),
-            "tolerance": self.goal.tolerance,
-            "model_id": self.model_id,
-            "refused": self.refused,
-            "history": [rollout.to_dict() for rollout in self.history],
-            "message": self.message,
-        }
+PATIENCE = {True: 6, False: 24}  # rollouts without a gain, by whether the learner refines
 
 
 class LearningRun:
-    """A learner under the stopping rule. Alternate `propose` and `record`."""
+    """A learner under the stopping rule. Perform `repeat` or else `draw`, and `record` that.
 
-    def __init__(self, learner: Learner, space: SearchSpace, goal: Goal) -> None:
-        self._learner, self._space, self._goal = learner, space, goal
-        self._referee, self._verdict = Referee(goal, space.model), Verdict.SEARCH
-        self._movements: list[tuple[Candidate, list[dict[str, float]]]] = []
+    Recording a run's attempts again, without drawing, restores it.
+
+    Args:
+        budget: The rollouts that it may take.
+        remembered: Rollouts from before it.
+        context_names: The part of the context that a sampling learner is told.
+    """
+
+    def __init__(
+        self,
+        model: PriMo,
+        goal: Goal,
+        strategy: Strategy,
+        alpha_bounds: tuple[Array, Array],
+        *,
+        budget: int,
+        seed: int = 0,
+        remembered: Sequence[Memory] = (),
+        context_names: Sequence[str] = (),
+    ) -> None:
+        self._model, self._goal, self._context_names = model, goal, context_names
+        self.learner, self._space = strategy.start(
+            model,
+            goal,
+            alpha_bounds,
+            seed=seed,
+            remembered=remembered,
+            context_size=len(context_names),
+        )
+        if isinstance(self.learner, OutcomeLearner):
+            self._knowledge = self.learner.knowledge
+        else:
+            self._knowledge = Knowledge(model, goal, remembered)
+        self._region = model.style_of(best_known(model, goal, remembered)[0]).region
+        self.referee = Referee(self._knowledge, budget, PATIENCE[self.learner.refines])
         self.history: list[Rollout] = []
         self.refused = 0
+        self.upcoming: deque[Candidate] = deque()
+        self._last: Candidate | None = None  # unless the planner has refused a movement since
+        self._last_was_told = False
+
+    @cached_property
+    def verdict(self) -> Verdict:
+        """The stopping rule's, on the last measured rollout."""
+        return self.referee.verdict(thorough=self.learner.refines)
 
     @property
-    def reached(self) -> bool:
-        return self._verdict is Verdict.STOP
+    def repeat(self) -> Candidate | None:
+        """The last movement, if it is to be performed again."""
+        promising = self.verdict in (Verdict.REPEAT, Verdict.STOP) and not self.learner.refines
+        return self._last if promising or self.verdict is Verdict.CHECK else None
 
-    def propose(self) -> Candidate:
-        """The last movement again if it looks promising, else the learner's next."""
-        if self._verdict is Verdict.REPEAT and not self._learner.refines:
-            return self._movements[-1][0]
-        return Candidate(*self._space.movement(self._learner.ask()))
+    def draw(self, context: Mapping[str, float]) -> Candidate:
+        """The learner's next movement. The rest of a batch waits in `upcoming`."""
+        if not self.upcoming:
+            count = 1 if self._context_names else self.learner.asks_ahead
+            told = self._told_of(context)
+            self.upcoming.extend(self._movement(self.learner.ask(told)) for _ in range(count))
+        return self.upcoming[0]
+
+    def is_repeat(self, movement: Candidate) -> bool:
+        """Whether it is the last one that was performed."""
+        return self._last is not None and self._last.same_as(movement)
 
     def record(self, attempt: Attempt) -> bool:
         """Take in a proposal's result, and return whether it was measured."""
         asked, rollout = attempt
+        if self.learner.refines:
+            self.upcoming.clear()
+        elif not self.is_repeat(asked):
+            self.draw(rollout.context)
+            self.upcoming.popleft()
+            self._last_was_told = False
         if rollout.status is Status.REFUSED or not asked.same_as(attempt.executed):
-            self._learner.refuse(self._space.parameters(*asked))
+            self.learner.refuse(self._space.parameters(*asked))
         if rollout.status is Status.REFUSED:
-            self.refused += 1
-            self._verdict = Verdict.SEARCH
+            self.refused, self._last = self.refused + 1, None
             return False
         self.history.append(rollout)
-        if rollout.status is Status.INTERRUPTED or not self._goal.measured_in(rollout.outcomes):
+        outcomes = finite_values(rollout.outcomes)
+        if rollout.status is Status.INTERRUPTED or not self._goal.measured_in(outcomes):
             return False
-        score = reward(rollout.outcomes, self._goal.target)
-        self._learner.tell(self._space.parameters(*attempt.executed), score, rollout.outcomes)
-        if not self._movements or not self._movements[-1][0].same_as(attempt.executed):
-            self._movements.append((attempt.executed, []))
-        self._movements[-1][1].append(rollout.outcomes)
-        self._verdict = self._referee.judge(attempt.executed, rollout.outcomes)
-        if not self._goal.met_by(_mean_outcomes(self._movements[-1][1])):
-            self._verdict = min(self._verdict, Verdict.REPEAT)  # the answer was seen to work
+        self._last = attempt.executed
+        vars(self).pop("verdict", None)
+        if not self.learner.refines:
+            self._knowledge.add(Memory(*attempt.executed, outcomes, rollout.context))
+        # A repeat would fill a sampling learner's batch with one movement.
+        if self.learner.refines or not (
+            self._last_was_told or self._knowledge.beliefs({}).last_is_absurd()
+        ):
+            parameters = self._space.parameters(*attempt.executed)
+            context = self._told_of(rollout.context)
+            self.learner.tell(parameters, self._goal.reward(outcomes), outcomes, context)
+            self._last_was_told = True
         return True
 
     def result(self, why_ended: str) -> Result:
         """The confirmed movement, or the best one tried and `why_ended`."""
-        tried = [(movement, _mean_outcomes(pours)) for movement, pours in self._movements]
-        best, outcomes = max(
-            tried[-1:] if self.reached else tried,
-            key=lambda pair: reward(pair[1], self._goal.target),
-            default=(None, {}),
-        )
+        goal, stopped = self._goal, self.verdict is Verdict.STOP
+        answer = self.referee.answer() if stopped or goal.optimised else []
         count = f"{len(self.history)} rollout{'s' * (len(self.history) != 1)}"
-        message = f"Reached the target in {count}."
-        if not self.reached:
-            message = f"The target was not reached in {count}. {why_ended}"
-        model_id = self._space.model.id
+        scatter = self.referee.on_scatter(reached=bool(answer))
+        if not answer:
+            ending = f"{scatter} {why_ended}" if why_ended or scatter else _TRY_MORE
+            message = f"The target was not reached in {count}. {ending.strip()}"
+        elif not goal.optimised:
+            message = f"Reached the target in {count}. {scatter}"
+        elif stopped:
+            message = f"{goal.optimised} has stopped improving after {count}. {scatter}"
+        else:
+            ending = why_ended or "More rollouts may improve it."
+            message = f"This is the best {goal.optimised} of {count}. {ending}"
+        best = answer or self._best_tried()
         return Result(
-            self._goal, model_id, self.reached, best, outcomes, self.history, self.refused, message
+            goal,
+            self._model.id,
+            bool(answer),
+            Candidate(best[0].alpha, best[0].offset) if best else None,
+            mean_outcomes(best),
+            self.history,
+            self.refused,
+            message.strip(),
+            len(self._knowledge.remembered),
+            dict(best[0].context) if best else {},
         )
 
+    def _best_tried(self) -> list[Memory]:
+        def merit(rollouts: list[Memory]) -> tuple[bool, float]:
+            outcomes = mean_outcomes(rollouts)
+            return self._goal.met_by(outcomes), self._goal.reward(outcomes)
 
-def _mean_outcomes(pours: list[dict[str, float]]) -> dict[str, float]:
-    names = dict.fromkeys(name for pour in pours for name in pour)
-    return {name: float(np.mean([pour[name] for pour in pours if name in pour])) for name in names}
+        tried = self._knowledge.tried
+        return max((repeats_of(each, tried) for each in tried), key=merit, default=[])
+
+    def _told_of(self, context: Mapping[str, float]) -> Mapping[str, float]:
+        if self.learner.refines:
+            return context
+        return {name: value for name, value in context.items() if name in self._context_names}
+
+    def _movement(self, parameters: Array) -> Candidate:
+        alpha, offset = self._space.movement(parameters)
+        # The outcome learner keeps out of the gaps between styles by itself.
+        return Candidate(alpha if self.learner.refines else self._region.nearest(alpha), offset)
+
+
+_TRY_MORE = "Allow more rollouts to go on, or teach movements nearer to the target."

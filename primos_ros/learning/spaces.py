@@ -5,14 +5,17 @@ from abc import ABC, abstractmethod
 import numpy as np
 
 from primos_ros.arrays import Array
+from primos_ros.experience.search import Span
 from primos_ros.learning.learners import Exploration
 from primos_ros.model import PriMo
+from primos_ros.model.baselines import JointSpacePCA
 
-JOINT_SHIFT = 0.05  # rad for one unit of a joint's parameter: about 3 cm at the hand
+POSE_VARIANCE = 0.99  # the share that the joint-space components keep
+OFFSET_UNIT = 0.5  # of the demonstrations' RMS deviation, for the outcome learner
 
 
-class SearchSpace(ABC):
-    """Translates between a learner's parameters and movements of `model`."""
+class SampledSpace(ABC):
+    """Translates between a sampling learner's parameters and movements of `model`."""
 
     def __init__(self, model: PriMo) -> None:
         self.model = model
@@ -25,26 +28,11 @@ class SearchSpace(ABC):
     def parameters(self, alpha: Array, offset: Array | None) -> Array:
         """The inverse of `movement`."""
 
-
-class AlphaAndShifts(SearchSpace):
-    """α, then one constant shift for each joint: the cheapest way out of the taught span."""
-
-    def movement(self, parameters: Array) -> tuple[Array, Array | None]:
-        alpha, shifts = np.split(parameters, [self.model.n_components])
-        # The basis sums to one, so adding to all of a joint's weights shifts the joint.
-        return alpha, np.repeat(JOINT_SHIFT * shifts, self.model.n_basis) if shifts.any() else None
-
-    def parameters(self, alpha: Array, offset: Array | None) -> Array:
-        weights = np.zeros(self.model.mean_weights.shape) if offset is None else offset
-        return np.append(alpha, weights.reshape(-1, self.model.n_basis).mean(axis=1) / JOINT_SHIFT)
-
-
-class SampledSpace(SearchSpace):
-    """A space for the learners that sample from a Gaussian."""
-
     @abstractmethod
-    def exploration(self, demonstration: int | None, spread: float, noise: float) -> Exploration:
-        """A start at one demonstration, or at their mean.
+    def exploration(
+        self, alpha: Array, offset: Array | None, spread: float, noise: float
+    ) -> Exploration:
+        """A start at one movement.
 
         Args:
             spread: Standard deviation along each component, as a share of the demonstrations'.
@@ -54,6 +42,10 @@ class SampledSpace(SearchSpace):
     @abstractmethod
     def groups(self) -> Array:
         """A label for each parameter; those of one joint share it."""
+
+    @abstractmethod
+    def span(self) -> Span:
+        """The same movements, for the outcome learner."""
 
 
 class Alphas(SampledSpace):
@@ -65,36 +57,63 @@ class Alphas(SampledSpace):
     def parameters(self, alpha: Array, offset: Array | None) -> Array:
         return alpha
 
-    def exploration(self, demonstration: int | None, spread: float, noise: float) -> Exploration:
-        alphas = self.model.alphas
-        mean = np.zeros(alphas.shape[1]) if demonstration is None else alphas[demonstration]
-        return Exploration(mean, spread)
+    def exploration(
+        self, alpha: Array, offset: Array | None, spread: float, noise: float
+    ) -> Exploration:
+        return Exploration(alpha, spread)
 
     def groups(self) -> Array:
         return np.arange(self.model.n_components, dtype=float)
 
+    def span(self) -> Span:
+        return Span.of(self.model)
+
 
 class Weights(SampledSpace):
-    """All d·f weights. Their part within the model's span is α, which sets the timing."""
+    """f weights along each of r directions in joint space, added to the mean movement's.
 
-    def __init__(self, model: PriMo) -> None:
+    Their part within the model's span is α, which sets the timing.
+
+    Args:
+        axes: (r, d) orthonormal directions; by default the joints themselves.
+    """
+
+    def __init__(self, model: PriMo, axes: Array | None = None) -> None:
         super().__init__(model)
-        self._mean = model.mean_weights.ravel()
+        axes = np.eye(len(model.joint_names)) if axes is None else axes
+        self._to_weights = np.kron(axes, np.eye(model.n_basis))
         self._directions = model.directions.reshape(model.n_components, -1)
-        self._to_alpha = np.linalg.pinv(self._directions)
+        self._factors = self._directions @ self._to_weights.T
+        self._to_alpha = np.linalg.pinv(self._factors)
+        taught = model.demo_weights.reshape(len(model.alphas), -1) @ self._to_weights.T
+        self._deviation = float(np.sqrt(taught.var(axis=0).mean()))
+
+    @classmethod
+    def of_joint_space_pca(cls, model: PriMo) -> "Weights":
+        """Along the principal components of the demonstrations' poses."""
+        pca = JointSpacePCA(model.taught.demonstrations(model.joint_names))
+        variances = ((model.taught.positions - pca.mean) @ pca.axes.T).var(axis=(0, 1))
+        count = 1 + (variances.cumsum() / variances.sum()).searchsorted(POSE_VARIANCE)
+        return cls(model, pca.axes[:count])
 
     def movement(self, parameters: Array) -> tuple[Array, Array | None]:
-        alpha = (parameters - self._mean) @ self._to_alpha
-        return alpha, parameters - self.model.weights(alpha).ravel()
+        alpha = parameters @ self._to_alpha
+        return alpha, parameters @ self._to_weights - alpha @ self._directions
 
     def parameters(self, alpha: Array, offset: Array | None) -> Array:
-        return self.model.weights(alpha, offset).ravel()
+        moved = alpha @ self._directions + (0.0 if offset is None else offset)
+        return np.asarray(moved @ self._to_weights.T)
 
-    def exploration(self, demonstration: int | None, spread: float, noise: float) -> Exploration:
-        taught = self.model.demo_weights.reshape(-1, len(self._mean))
-        deviation = float(np.sqrt(taught.var(axis=0).mean()))
-        mean = self._mean if demonstration is None else taught[demonstration]
-        return Exploration(mean, noise * deviation, spread * self._directions.T)
+    def exploration(
+        self, alpha: Array, offset: Array | None, spread: float, noise: float
+    ) -> Exploration:
+        mean = self.parameters(alpha, offset)
+        return Exploration(mean, noise * self._deviation, spread * self._factors.T)
 
     def groups(self) -> Array:
-        return np.arange(len(self._mean), dtype=float) // self.model.n_basis
+        return np.arange(len(self._to_weights), dtype=float) // self.model.n_basis
+
+    def span(self) -> Span:
+        left_out = self._factors @ self._to_weights - self._directions
+        unit = OFFSET_UNIT * self._deviation * self.model.n_basis**0.5
+        return Span(self.model, np.vstack([left_out, unit * self._to_weights]))

@@ -1,13 +1,14 @@
-"""Choosing a learner by name, and starting it from a model's demonstrations."""
+"""Choosing a learner by name, and starting it from what was taught and tried."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-import numpy as np
-
+from primos_ros.arrays import Array
 from primos_ros.errors import NotFound
-from primos_ros.learning.backend import RolloutBackend
+from primos_ros.experience import Memory
+from primos_ros.experience.regression.evidence import demonstrations
+from primos_ros.experience.search import Span
 from primos_ros.learning.learners import (
     CMAES,
     REPS,
@@ -17,19 +18,17 @@ from primos_ros.learning.learners import (
     OutcomeLearner,
     PoWER,
 )
-from primos_ros.learning.pour_goal import Goal
-from primos_ros.learning.spaces import AlphaAndShifts, Alphas, SampledSpace, SearchSpace, Weights
+from primos_ros.learning.spaces import Alphas, SampledSpace, Weights
 from primos_ros.model import PriMo
+from primos_ros.tasks.goal import Goal
 
-SAMPLERS: dict[str, Callable[[Exploration, SampledSpace, int, int], Learner]] = {
-    "reps": lambda start, _, batch, seed: REPS(start, batch=batch, seed=seed),
-    "cmaes": lambda start, _, batch, seed: CMAES(start, batch=batch, seed=seed),
-    "power": lambda start, _, batch, seed: PoWER(start, keep=batch // 2, seed=seed),
-    "groups": lambda start, space, batch, seed: GrouPS.on_primitive(
-        start, space.groups(), batch=batch, seed=seed
-    ),
+LEARNERS = ("outcome", "reps", "cmaes", "power", "groups")
+SPACES: dict[str, Callable[[PriMo], SampledSpace]] = {
+    "alpha": Alphas,
+    "weights": Weights,
+    "joint-pca": Weights.of_joint_space_pca,
 }
-LEARNERS = ("outcome", *SAMPLERS)
+CONTEXT_BATCH = 6  # further rollouts in a batch of REPS for each number in the context
 
 
 class Sampling(NamedTuple):
@@ -63,38 +62,62 @@ class Strategy:
         widen: Allow movements outside the demonstrations' span. The outcome learner shifts
             joints once it stalls; the others search all weights instead of α.
         sampling: Replaces a sampling learner's entry in `SAMPLING`.
+        space: One of `SPACES`, to search from the first rollout on. It replaces `widen`.
     """
 
     learner: str = "outcome"
     widen: bool = False
     sampling: Sampling | None = None
+    space: str | None = None
 
     def __post_init__(self) -> None:
         if self.learner not in LEARNERS:
             raise NotFound.among("learner", self.learner, LEARNERS)
+        if self.space is not None and self.space not in SPACES:
+            raise NotFound.among("space", self.space, SPACES)
 
-    def start(self, backend: RolloutBackend, goal: Goal, seed: int) -> tuple[Learner, SearchSpace]:
+    def start(
+        self,
+        model: PriMo,
+        goal: Goal,
+        alpha_bounds: tuple[Array, Array],
+        *,
+        seed: int = 0,
+        remembered: Sequence[Memory] = (),
+        context_size: int = 0,
+    ) -> tuple[Learner, SampledSpace | Span]:
         """A new learner, and the meaning of its parameters."""
-        model = backend.model
         if self.learner == "outcome":
-            n_shifts = len(model.joint_names) if self.widen else 0
+            span = SPACES[self.space or "alpha"](model).span()
+            wider = Span.with_shifts(model) if self.widen and not self.space else None
             learner = OutcomeLearner(
-                goal,
-                model.alphas,
-                model.outcomes,
-                backend.alpha_bounds,
-                n_shifts=n_shifts,
-                seed=seed,
+                goal, span, alpha_bounds, wider=wider, remembered=remembered, seed=seed
             )
-            return learner, AlphaAndShifts(model) if n_shifts else Alphas(model)
-        space = Weights(model) if self.widen else Alphas(model)
+            return learner, wider or span
+        space = SPACES[self.space or ("weights" if self.widen else "alpha")](model)
         spread, noise, batch = self.sampling or SAMPLING[self.learner]
-        start = space.exploration(_best_demonstration(model, goal), spread, noise)
-        return SAMPLERS[self.learner](start, space, batch, seed), space
+        start = space.exploration(*best_known(model, goal, remembered), spread, noise)
+        if self.learner == "reps":
+            batch += CONTEXT_BATCH * context_size
+            return REPS(start, context_size=context_size, batch=batch, seed=seed), space
+        return _SAMPLERS[self.learner](start, space, batch, seed), space
 
 
-def _best_demonstration(model: PriMo, goal: Goal) -> int | None:
-    unknown = np.full(len(model.alphas), np.nan)
-    misses = [model.outcomes.get(name, unknown) - wanted for name, wanted in goal.target.items()]
-    miss = np.abs(misses).sum(axis=0)
-    return int(np.nanargmin(miss)) if np.isfinite(miss).any() else None
+_SAMPLERS: dict[str, Callable[[Exploration, SampledSpace, int, int], Learner]] = {
+    "cmaes": lambda start, _, batch, seed: CMAES(start, batch=batch, seed=seed),
+    "power": lambda start, _, batch, seed: PoWER(start, keep=batch // 2, seed=seed),
+    "groups": lambda start, space, batch, seed: GrouPS.on_primitive(
+        start, space.groups(), batch=batch, seed=seed
+    ),
+}
+
+
+def best_known(
+    model: PriMo, goal: Goal, remembered: Sequence[Memory]
+) -> tuple[Array, Array | None]:
+    """The best remembered rollout, or else the best demonstration, or else the usual movement."""
+    for known in (remembered, demonstrations(model)):
+        if judged := [each for each in known if goal.measured_in(each.outcomes)]:
+            best = max(judged, key=lambda each: goal.reward(each.outcomes))
+            return best.alpha, best.offset
+    return model.typical_alpha(), None

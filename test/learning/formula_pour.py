@@ -5,6 +5,7 @@ import numpy as np
 from primos_ros.demos import Demonstration
 from primos_ros.learning.backend import Rollout, Status
 from primos_ros.model import PriMo
+from primos_ros.pouring import Pouring
 
 JOINTS = ("tilt", "reach", "unused")
 
@@ -35,15 +36,22 @@ class FormulaPour:
 
     alpha_bounds = (np.full(2, -4.0), np.full(2, 4.0))
     bowl_position = np.zeros(2)
+    task = Pouring()
+    setup = "where=formula"
 
     def __init__(self, model, lag=0.0, bowl=(0.5, 0.0), bowl_radius=0.3, scatter=3.0):
         self.model, self.lag, self.scatter = model, lag, scatter
         self.bowl, self.bowl_radius = np.array(bowl), bowl_radius
         self.resets = self.runs = 0
+        self.context = {}
 
     def reset(self, seed=None):
         self.resets += 1
         self.rng = np.random.default_rng(seed)
+        return {}
+
+    def recall(self):
+        return []
 
     def expected(self, alpha, offset=None):
         tilt, *place = self.model.weights(alpha, offset) @ self.model.basis([0.5])[0]

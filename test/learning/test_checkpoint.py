@@ -120,7 +120,7 @@ def test_the_sample_of_version_1_loads():
     [
         (lambda text: text[:200], "damaged"),
         (lambda text: "[]", "no learning checkpoint"),
-        (lambda text: text.replace('"version": 1', '"version": 2'), "version 2"),
+        (lambda text: text.replace('"version": 1', '"version": 3'), "version 3"),
         (lambda text: text.replace("112.0", "NaN"), "not finite"),
         (lambda text: text.replace("112.0", '"112"'), "damaged"),
         (lambda text: text.replace("0.5, 1.25", "0.5"), "not 2 finite numbers"),

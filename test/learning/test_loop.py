@@ -5,18 +5,22 @@ import pytest
 from learning.formula_pour import FormulaPour, taught_model
 
 from primos_ros.errors import InvalidInput, NotFound
+from primos_ros.experience import Memory
+from primos_ros.experience.beliefs import Knowledge
 from primos_ros.learning.backend import Rollout, Status
-from primos_ros.learning.checkpoint import Candidate
 from primos_ros.learning.loop import learn
-from primos_ros.learning.pour_goal import Goal
 from primos_ros.learning.stopping import Referee, Verdict
 from primos_ros.learning.strategy import Strategy
 
 MODEL = taught_model()
 
 
-def pouring(grams):
-    return Candidate(MODEL.alpha_for({"grams": grams}).alpha, None)
+def verdict_on(pours):
+    """Each pour is the amount that its movement was taught to give, and its outcomes."""
+    knowledge = Knowledge(MODEL, FormulaPour.task.goal({"grams": 100}))
+    for grams, outcomes in pours:
+        knowledge.add(Memory(MODEL.alpha_for({"grams": grams}).alpha, None, outcomes))
+    return Referee(knowledge, budget=30).verdict()
 
 
 class Troubled(FormulaPour):
@@ -155,19 +159,15 @@ def test_a_scale_alone_is_enough():
     ],
 )
 def test_only_repeated_good_pours_end_a_search(pours, verdict):
-    referee = Referee(Goal({"grams": 100}), MODEL)
-    verdicts = [referee.judge(pouring(100), {"grams": g, "spilt": spilt}) for g, spilt in pours]
-    assert verdicts[-1] is verdict
+    assert verdict_on((100, {"grams": g, "spilt": spilt}) for g, spilt in pours) is verdict
 
 
 @pytest.mark.parametrize(
     ("first", "verdict"), [(88, Verdict.STOP), (112, Verdict.SEARCH), (None, Verdict.REPEAT)]
 )
 def test_an_earlier_pour_counts_by_what_it_says_of_the_last_movement(first, verdict):
-    referee = Referee(Goal({"grams": 100}), MODEL)
-    if first:
-        referee.judge(pouring(88), {"grams": first})
-    assert referee.judge(pouring(100), {"grams": 102}) is verdict
+    earlier = [(88, {"grams": first})] if first else []
+    assert verdict_on([*earlier, (100, {"grams": 102})]) is verdict
 
 
 def test_a_run_ends_only_on_a_movement_that_was_seen_to_meet_the_goal():

@@ -4,6 +4,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,6 +12,8 @@ from numpy.typing import ArrayLike
 from primos_ros.arrays import Array
 from primos_ros.errors import InvalidInput
 from primos_ros.model.arguments import finite_numbers
+
+Context: TypeAlias = Mapping[str, float] | ArrayLike
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,11 +51,11 @@ class Learner(ABC):
         self._rng = np.random.default_rng(seed)
 
     @abstractmethod
-    def ask(self, context: ArrayLike = ()) -> Array:
+    def ask(self, context: Context = ()) -> Array:
         """The (D,) parameters to try next. Only contextual learners read `context`."""
 
     @abstractmethod
-    def recommend(self, context: ArrayLike = ()) -> Array:
+    def recommend(self, context: Context = ()) -> Array:
         """The (D,) parameters that the learner holds best, without exploration."""
 
     def tell(
@@ -60,7 +63,7 @@ class Learner(ABC):
         parameters: ArrayLike,
         reward: float,
         outcomes: Mapping[str, float] | None = None,
-        context: ArrayLike = (),
+        context: Context = (),
     ) -> None:
         """Learn from the parameters that were executed.
 
@@ -77,6 +80,11 @@ class Learner(ABC):
         self.trials.append(Trial(executed, float(reward), measured, self._context(context)))
         self._update()
 
+    @property
+    def asks_ahead(self) -> int:
+        """How many proposals can be made before a result could change the next one."""
+        return 1
+
     def refuse(self, parameters: ArrayLike) -> None:  # noqa: B027
         """Note that `parameters` cannot be executed. Sampling learners simply draw again."""
 
@@ -84,7 +92,7 @@ class Learner(ABC):
     def _update(self) -> None:
         """Take in the newest of `trials`."""
 
-    def _context(self, context: ArrayLike) -> Array:
+    def _context(self, context: Context) -> Array:
         return np.zeros(0)
 
 
@@ -96,6 +104,10 @@ class BatchLearner(Learner):
             raise InvalidInput(f"A batch needs at least 3 rollouts, not {batch}.")
         super().__init__(size, seed)
         self.batch = batch
+
+    @property
+    def asks_ahead(self) -> int:
+        return self.batch - len(self.trials) % self.batch
 
     def _update(self) -> None:
         if len(self.trials) % self.batch == 0:

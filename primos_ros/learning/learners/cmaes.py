@@ -1,10 +1,9 @@
 """Hansen's CMA-ES, from the `cma` library, behind our interface."""
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from primos_ros.arrays import Array
-from primos_ros.learning.learners.base import BatchLearner, Exploration
+from primos_ros.learning.learners.base import BatchLearner, Context, Exploration
 from primos_ros.optional import needs
 
 
@@ -37,10 +36,10 @@ class CMAES(BatchLearner):
             },
         )
 
-    def ask(self, context: ArrayLike = ()) -> Array:
+    def ask(self, context: Context = ()) -> Array:
         return self._parameters(self._strategy.ask(1)[0])
 
-    def recommend(self, context: ArrayLike = ()) -> Array:
+    def recommend(self, context: Context = ()) -> Array:
         return self._parameters(self._strategy.mean)
 
     def _parameters(self, standard: Array) -> Array:

@@ -5,7 +5,7 @@ from numpy.typing import ArrayLike
 
 from primos_ros.arrays import Array
 from primos_ros.errors import InvalidInput
-from primos_ros.learning.learners.base import BatchLearner, Exploration
+from primos_ros.learning.learners.base import BatchLearner, Context, Exploration
 from primos_ros.learning.learners.group_factors import Gamma, GroupFactorFit, Priors
 
 SWEEPS = 10
@@ -87,14 +87,14 @@ class GrouPS(BatchLearner):
             start, groups, 1.0, batch=batch, keep=batch // 2, inflation=1, damped=True, seed=seed
         )
 
-    def ask(self, context: ArrayLike = ()) -> Array:
+    def ask(self, context: Context = ()) -> Array:
         (rows, n_factors), columns = self.factors.shape, self.mean.shape[1]
         latents = self._rng.standard_normal((self._draws, n_factors, columns))
         noise = self._rng.standard_normal((self._draws, rows, columns))
         noise /= np.sqrt(self.precision[self._group, None])
         return np.asarray(self.mean + self.factors @ latents + noise).ravel()
 
-    def recommend(self, context: ArrayLike = ()) -> Array:
+    def recommend(self, context: Context = ()) -> Array:
         return np.tile(self.mean.ravel(), self._draws)
 
     def actions(self, parameters: Array) -> Array:

@@ -3,12 +3,11 @@
 import heapq
 
 import numpy as np
-from numpy.typing import ArrayLike
 from scipy.special import softmax
 
 from primos_ros.arrays import Array
 from primos_ros.errors import InvalidInput
-from primos_ros.learning.learners.base import Exploration, Learner
+from primos_ros.learning.learners.base import Context, Exploration, Learner
 
 SHARPNESS = 2.0  # the best kept rollout weighs e² times the worst
 
@@ -34,11 +33,11 @@ class PoWER(Learner):
         self._mean: Array = np.array(start.mean, dtype=float)
         self._axes, self._spread = start.axes()
 
-    def ask(self, context: ArrayLike = ()) -> Array:
+    def ask(self, context: Context = ()) -> Array:
         step: Array = self._axes @ (self._spread * self._rng.standard_normal(self.size))
         return self._mean + step
 
-    def recommend(self, context: ArrayLike = ()) -> Array:
+    def recommend(self, context: Context = ()) -> Array:
         return self._mean.copy()
 
     def _update(self) -> None:

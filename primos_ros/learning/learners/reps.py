@@ -3,13 +3,14 @@
 Deisenroth, Neumann and Peters, A Survey on Policy Search for Robotics (2013).
 """
 
+from collections.abc import Mapping
+
 import numpy as np
-from numpy.typing import ArrayLike
 from scipy.optimize import minimize
 from scipy.special import logsumexp, softmax
 
 from primos_ros.arrays import Array
-from primos_ros.learning.learners.base import BatchLearner, Exploration, finite_vector
+from primos_ros.learning.learners.base import BatchLearner, Context, Exploration, finite_vector
 
 GAIN_RIDGE = 0.01  # on standardised contexts; keeps the old gain where a batch does not vary
 
@@ -43,15 +44,17 @@ class REPS(BatchLearner):
         self._centre = np.zeros(context_size)
         self._root = np.linalg.cholesky(start.covariance)
 
-    def ask(self, context: ArrayLike = ()) -> Array:
+    def ask(self, context: Context = ()) -> Array:
         step: Array = self._root @ self._rng.standard_normal(self.size)
         return self.recommend(context) + step
 
-    def recommend(self, context: ArrayLike = ()) -> Array:
+    def recommend(self, context: Context = ()) -> Array:
         return np.asarray(self._mean + (self._context(context) - self._centre) @ self._gain)
 
-    def _context(self, context: ArrayLike) -> Array:
+    def _context(self, context: Context) -> Array:
         size = len(self._centre)
+        if isinstance(context, Mapping):
+            context = [context[name] for name in sorted(context)]
         return finite_vector(context, size, "context") if size else np.zeros(0)
 
     def _fit(self, parameters: Array, rewards: Array, contexts: Array) -> None:

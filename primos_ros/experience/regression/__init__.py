@@ -1,0 +1,1 @@
+"""From demonstrations and rollouts to the outcome of any movement."""
