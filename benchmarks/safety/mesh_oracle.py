@@ -39,11 +39,11 @@ class MeshOracle:
         for *_, solid in self._solids:
             solid.computeLocalAABB()
         planned = {model.getJointId(name) for name in joint_names}
-        self._pairs = []
+        self._pairs, exempt = [], robot.ignored | robot.close
         for (a, first), (b, second) in combinations(enumerate(self._solids), 2):
             between = set(model.supports[first[1]]) ^ set(model.supports[second[1]])
             neighbours = len(between) == 1 and b < links
-            if between & planned and not neighbours and {first[0], second[0]} not in robot.ignored:
+            if between & planned and not neighbours and {first[0], second[0]} not in exempt:
                 self._pairs.append((a, b))
 
     def view(self, positions, others=None):

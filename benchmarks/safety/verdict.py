@@ -77,6 +77,9 @@ def has_room(planner, oracle, positions, others=None, parking=False):
         tipped = view.tilt > cup.tipping_tilt - SPARE_ANGLE
         if (tipped & (view.off_bowl > -SPARE_DISTANCE)).any():
             return False
+        # Pearls fly on, so a cup that pours needs more of the bowl around its mouth.
+        if ((view.tilt > cup.tipping_tilt + 0.3) & (view.off_bowl > -0.06)).any():
+            return False
     return bool((view.distance >= SPARE_DISTANCE).all())
 
 

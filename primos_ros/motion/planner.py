@@ -2,14 +2,13 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from copy import copy
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from primos_ros.arrays import Array
-from primos_ros.demos.trajectory import Trajectory
 from primos_ros.errors import InvalidInput, UnsafeMotion
 from primos_ros.model import Movement, PriMo
 from primos_ros.model.arguments import finite_numbers
@@ -23,10 +22,11 @@ from primos_ros.motion.checks.sweep import Rule, Stance, prove
 from primos_ros.motion.checks.tilt import TiltRule
 from primos_ros.motion.curves.easing import eased
 from primos_ros.motion.curves.interpolation import Indices, Spline
-from primos_ros.motion.curves.waypoints import joined, prolonged, slowed
-from primos_ros.motion.doubts import model_doubts, start_doubts
+from primos_ros.motion.curves.waypoints import slowed
+from primos_ros.motion.doubts import model_doubts
 from primos_ros.motion.gripping import Stroke, travels
 from primos_ros.motion.nearest import pulled_back, within_joint_limits
+from primos_ros.motion.plan import CheckedMovement, Plan, assembled
 from primos_ros.motion.robot.description import Robot
 from primos_ros.motion.robot.scene import Scene
 from primos_ros.motion.turns import whole_turns
@@ -38,29 +38,6 @@ _GRIPPER_SAMPLES = 400
 RuleFactory = Callable[[Robot, Indices], Rule | None]
 
 
-@dataclass(frozen=True, eq=False)
-class Plan:
-    """Checked waypoints: an approach from the start pose, then the movement.
-
-    Attributes:
-        trajectory: Under the robot's joint names; from rest at time 0 to rest.
-        alpha: (c,) the α that is executed.
-        approach_duration: When the movement begins, in s.
-        approach_slowing: By how much the limits have stretched the approach; at least 1.
-        movement_slowing: The same for the movement.
-        strokes: What the grippers do meanwhile, on the trajectory's clock and in order.
-        doubts: Sentences that the user should read before the arm moves.
-    """
-
-    trajectory: Trajectory
-    alpha: Array
-    approach_duration: float
-    approach_slowing: float
-    movement_slowing: float
-    strokes: tuple[Stroke, ...] = ()
-    doubts: tuple[str, ...] = ()
-
-
 class _Setting(NamedTuple):
     """All that decides whether a movement is feasible, but for its α."""
 
@@ -68,14 +45,6 @@ class _Setting(NamedTuple):
     stance: Stance
     offset: Array | None
     allow_slowing: bool
-
-
-class _Checked(NamedTuple):
-    """A movement without its approach. A stroke before time 0 prepares a gripper for it."""
-
-    trajectory: Trajectory
-    slowing: float
-    strokes: list[Stroke]
 
 
 class Planner:
@@ -234,22 +203,13 @@ class Planner:
             start, goal, self.limits, stance, self._pairs, self._tilt, self._further, parking
         )
 
-    def _plan(self, approach: Approach, movement: _Checked | None, alpha: Array) -> Plan:
-        strokes = sorted(movement.strokes if movement else (), key=lambda stroke: stroke.begin)
-        # The arm waits for the grippers, before the movement and after it.
-        first = prolonged(approach.trajectory, -strokes[0].begin if strokes else 0)
-        trajectory = joined([first, *([movement.trajectory] if movement else [])])
-        begins = float(trajectory.times[len(first.times) - 1])
-        strokes = [stroke.retimed(1, begins) for stroke in strokes]
-        last = max((stroke.end for stroke in strokes), default=0.0)
-        trajectory = prolonged(trajectory, last - trajectory.times[-1])
+    def _plan(self, approach: Approach, movement: CheckedMovement | None, alpha: Array) -> Plan:
+        plan = assembled(approach, movement, alpha, self.doubts)
         # Slowing and rounding the times keep the path, but not its derivatives.
-        check_speeds(Spline.through(trajectory), self.limits, "trajectory")
-        doubts = *self.doubts, *start_doubts(self.joint_names, *first.positions[[0, -1]])
-        slowings = approach.slowing, movement.slowing if movement else 1.0
-        return Plan(trajectory, alpha, begins, *slowings, tuple(strokes), doubts)
+        check_speeds(Spline.through(plan.trajectory), self.limits, "trajectory")
+        return plan
 
-    def _movement(self, alpha: Array, setting: _Setting) -> _Checked:
+    def _movement(self, alpha: Array, setting: _Setting) -> CheckedMovement:
         check_bounds(alpha, *self.alpha_bounds)
         if gap := self.model.gap_at(alpha):
             raise UnsafeMotion(gap, subject="alpha", time=0.0)
@@ -274,7 +234,7 @@ class Planner:
         prove(spline, stance, self._rules, "movement")
         slowing = slowing_for(spline, limits) if setting.allow_slowing else 1.0
         strokes = [stroke.retimed(slowing, 0) for stroke in strokes]
-        return _Checked(slowed(trajectory, slowing), slowing, strokes)
+        return CheckedMovement(slowed(trajectory, slowing), slowing, strokes)
 
     def _speed_advice(self) -> str:
         slow = "Allow slowing (`--allow-slowing`, or `allow_slowing` in a request)"

@@ -25,8 +25,8 @@ class ClearanceRule:
 
     @classmethod
     def full(cls, pairs: Pairs) -> "ClearanceRule":
-        """The scene's clearance for every pair."""
-        return cls(pairs, np.full(len(pairs), pairs.clearance))
+        """The whole of its clearance for every pair."""
+        return cls(pairs, pairs.clearances.copy())
 
     @classmethod
     def between(cls, pairs: Pairs, ends: Array) -> "ClearanceRule":
@@ -37,7 +37,8 @@ class ClearanceRule:
         """
         rows, at, widths, _ = pairs.gaps(pairs.clearance / _KEPT_SHARE, ends)
         # The goal is granted no less than a checked movement can begin with.
-        widths = np.where(at == 1, np.maximum(widths, PROVEN_SHARE * pairs.clearance), widths)
+        least = PROVEN_SHARE * pairs.clearances[rows]
+        widths = np.where(at == 1, np.maximum(widths, least), widths)
         if (widths < _TOUCHING).any():
             body, other = pairs.names(rows[widths.argmin()])
             raise UnsafeMotion(

@@ -1,6 +1,6 @@
 """Which shapes can meet, and how near they are at many poses."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from copy import copy
 from typing import NamedTuple
 
@@ -10,7 +10,7 @@ from primos_ros.arrays import Array
 from primos_ros.motion.checks.distances import Distances
 from primos_ros.motion.checks.sweep import Mask
 from primos_ros.motion.curves.interpolation import Indices
-from primos_ros.motion.robot.description import Robot
+from primos_ros.motion.robot.description import CLOSE_CLEARANCE, Robot
 from primos_ros.motion.robot.kinematics import Kinematics
 from primos_ros.motion.robot.scene import Scene
 from primos_ros.motion.robot.shapes import Shape
@@ -53,11 +53,15 @@ class Pairs:
 
     So can the grippers' joints at the places `opened`. Links that one joint connects are left out,
     as they overlap by design, and so are the parts of one hand.
+
+    Attributes:
+        clearance: The scene's, in m.
+        clearances: (P,) the same, but less for links that are built close.
     """
 
     def __init__(self, robot: Robot, columns: Indices, opened: Sequence[int] = ()) -> None:
         kinematics, world = robot.kinematics, len(robot.joint_names)
-        self._kinematics, self._ignored = kinematics, robot.ignored
+        self._kinematics, self._ignored, self._close = kinematics, robot.ignored, robot.close
         self._moved = np.hstack([kinematics.carries, kinematics.opens])
         self._planned = np.r_[columns, world + np.array(opened, dtype=int)]
         self._columns = np.r_[columns, world : self._moved.shape[1]]
@@ -80,6 +84,7 @@ class Pairs:
         self._bodies = np.array([each.body for each in placed], dtype=int)
         self._local = np.reshape([each.pose for each in placed], (-1, 4, 4))
         self._a, self._b = a, b = self._select()
+        self.clearances = np.where(self._among(self._close, a, b), CLOSE_CLEARANCE, self.clearance)
         # One product with the bodies' poses gives all the shapes' centres.
         centres = np.zeros((len(shapes), bodies, 4))
         centres[np.arange(len(shapes)), self._bodies] = self._local[:, :, 3]
@@ -102,11 +107,16 @@ class Pairs:
         one_hand = ~between[:, : len(self._kinematics.joint_names)].any(axis=1)
         neighbours = (one_hand | (between.sum(axis=1) == 1)) & links[a] & links[b]
         kept = between[:, self._planned].any(axis=1) & ~neighbours
-        names = np.array([shape.name for shape in self._shapes])
-        for pair in self._ignored:
-            named = np.isin(names, list(pair))
-            kept &= ~(named[a] & named[b] & (names[a] != names[b]))
+        kept &= ~self._among(self._ignored, a, b)
         return a[kept], b[kept]
+
+    def _among(self, pairs: Iterable[frozenset[str]], a: Indices, b: Indices) -> Mask:
+        """Whether shapes `a` and `b` belong to one of these pairs of names."""
+        names, among = np.array([shape.name for shape in self._shapes]), np.zeros(len(a), bool)
+        for first, second in pairs:
+            one, other = names == first, names == second
+            among |= one[a] & other[b] | other[a] & one[b]
+        return among
 
     def __len__(self) -> int:
         return len(self._a)

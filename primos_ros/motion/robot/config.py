@@ -10,8 +10,9 @@ from primos_ros.motion.robot.yaml_field import Field
 VERSION = 1
 BUILT_IN = Path(__file__).parent / "built_in"
 _KEYS = (
-    *("version", "extends", "urdf", "xacro_arguments", "arms", "home", "locked", "limits"),
-    *("joint_names", "shapes", "guessed", "ignore", "cup", "scene", "grippers", "packages"),
+    *("version", "extends", "urdf", "xacro_arguments", "packages"),
+    *("arms", "grippers", "joint_names", "home", "locked", "limits"),
+    *("shapes", "guessed", "close", "ignore", "cup", "scene"),
     "ros",  # The names on a real robot, which the launch files read.
 )
 # A measured object replaces the inherited one whole, so that no drawn value survives in it.

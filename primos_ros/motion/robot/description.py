@@ -28,6 +28,8 @@ from primos_ros.motion.robot.simplify import add_world, lock_joints, rename_join
 from primos_ros.motion.robot.urdf import Joint
 from primos_ros.motion.robot.yaml_field import Field
 
+CLOSE_CLEARANCE = 0.002  # m
+
 
 @dataclass(frozen=True)
 class Arm:
@@ -48,6 +50,7 @@ class Robot:
         home: (d,) in rad.
         shapes: The collision shapes of the links and of the cup.
         ignored: Pairs of links or obstacles that are not checked against each other.
+        close: Pairs that are built so close that they keep only `CLOSE_CLEARANCE`.
         scene_measured: Whether the user's own YAML gives table, bowl and cup, or says `null`,
             and nothing is listed under `guessed`.
         caveats: Sentences on what is not checked, or is checked against a guess.
@@ -70,6 +73,7 @@ class Robot:
     kinematics: Kinematics
     shapes: tuple[Shape, ...]
     ignored: frozenset[frozenset[str]]
+    close: frozenset[frozenset[str]]
     _limits: Limits
 
     @classmethod
@@ -116,7 +120,10 @@ class Robot:
         held = [*range(len(names)), *([kinematics.locate(cup.link)[0]] if cup else [])]
         if kinematics.opens[held].any():
             raise fields["grippers"].error("lists a joint that moves an arm's link or the cup's")
-        ignored = frozenset(_read_pair(pair, bodies) for pair in fields["ignore"].items())
+        ignored, close = (
+            frozenset(_read_pair(pair, [*bodies, "floor"]) for pair in fields[key].items())
+            for key in ("ignore", "close")
+        )
         guessed = [
             item.text((*links, "cup", "bowl", "table")) for item in fields["guessed"].items()
         ]
@@ -138,6 +145,7 @@ class Robot:
             kinematics,
             tuple(shapes),
             ignored,
+            close,
             replace(limits, joint_names=names),
         )
 
@@ -223,7 +231,7 @@ def _read_home(field: Field, limits: Limits, gripping: Sequence[str]) -> Array:
 
 
 def _read_pair(field: Field, bodies: Sequence[str]) -> frozenset[str]:
-    pair = frozenset(item.text(bodies) for item in field.items())
+    pair = frozenset(item.text(dict.fromkeys(bodies)) for item in field.items())
     if len(pair) != 2:
         raise field.error("must list two links or obstacles")
     return pair

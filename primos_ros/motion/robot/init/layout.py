@@ -71,6 +71,7 @@ class Layout:
             for joint in self._moving.values()
             if arm[-1] in self._above.get(joint.parent, []) and not joint.mimic
             if joint.name not in arm and not self._is_dummy(joint)
+            if joint.kind != "continuous"  # a motor's own shaft, beside the fingers that it drives
         ]
         clear = all(self._is_finger(joint) and "lower" in joint.limits for joint in driven)
         return [joint.name for joint in driven] if clear and len(driven) <= _MOST_FINGERS else []

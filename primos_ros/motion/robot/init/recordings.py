@@ -13,8 +13,11 @@ from scipy.spatial.transform import Rotation
 from primos_ros.arrays import Array
 from primos_ros.demos.channels import is_gripper
 from primos_ros.demos.demonstration import Demonstration
-from primos_ros.errors import InvalidInput
+from primos_ros.errors import InvalidInput, UnsafeMotion
 from primos_ros.motion.checks.pairs import Pairs
+from primos_ros.motion.checks.sweep import Stance, prove
+from primos_ros.motion.checks.tilt import TiltRule
+from primos_ros.motion.curves.interpolation import Spline
 from primos_ros.motion.robot.description import Robot
 from primos_ros.motion.robot.scene import Bowl, Cup
 from primos_ros.motion.robot.shapes import Shape, rpy_of
@@ -24,7 +27,7 @@ _POURING_TILT = math.radians(50)
 _CARRYING_TILT, _TIPPING_TILT = math.radians(30), math.radians(45)
 # All in m.
 _CUP_RADIUS, _CUP_HEIGHT, _BOWL_HEIGHT, _WALL = 0.036, 0.08, 0.06, 0.004
-_BOWL_MARGIN = 0.08  # around the places of the tipped cup's lip, as what is poured flies on
+_BOWL_MARGINS = (0.05, 0.08, 0.11, 0.15, 0.2)  # around the tipped cup's mouth, as pearls fly on
 _SPARE = 0.03  # as a model's movements stray from the recordings
 _STEP, _STEPS = 0.01, 40
 
@@ -53,19 +56,31 @@ class Recorded:
 
     Attributes:
         home: (d,) the first pose of the recording that starts most typically, within the limits.
+        openings: Where the grippers' joints stand then, for those that are recorded by name.
     """
 
     def __init__(self, robot: Robot, demos: Sequence[Demonstration]) -> None:
         self._robot, limits = robot, robot.limits()
+        self._splines: list[Spline] = []
         q = np.tile(robot.home, (len(demos), _SAMPLES, 1))
         for poses, demo in zip(q, demos, strict=True):
-            rows = np.linspace(0, len(demo.times) - 1, _SAMPLES).round().astype(int)
+            times = np.linspace(demo.times[0], demo.times[-1], _SAMPLES)
             for column, name in enumerate(demo.joint_names):
                 if name in robot.joint_names:
-                    poses[:, robot.joint_names.index(name)] = demo.positions[rows, column]
+                    poses[:, robot.joint_names.index(name)] = np.interp(
+                        times, demo.times, demo.positions[:, column]
+                    )
+            self._splines.append(Spline(times, poses))
         apart = np.abs(limits.difference(q[:, None, 0], q[None, :, 0])).sum(axis=(1, 2))
         room = limits.margin + 1e-3
         self.home: Array = q[apart.argmin(), 0].clip(limits.lower + room, limits.upper - room)
+        typical = demos[apart.argmin()]
+        first = dict(zip(typical.joint_names, typical.positions[0].tolist(), strict=True))
+        self.openings = {
+            name: first[name]
+            for name, joint in robot.gripper_joints.items()
+            if joint.lower <= first.get(name, math.nan) <= joint.upper
+        }
         self._poses = robot.kinematics.body_poses(q)  # (bodies, n, T, 4, 4)
 
     def scene(self) -> tuple[dict[str, Any] | None, dict[str, Any]]:
@@ -134,13 +149,34 @@ class Recorded:
         tipped = axes[:, 2] < math.cos(_TIPPING_TILT - 0.1)
         mouths = (cups[:, :3, 3] + cup.height * axes)[tipped]
         centre = (mouths.min(axis=0) + mouths.max(axis=0)) / 2
-        radius = round(float(np.hypot(*(mouths - centre)[:, :2].T).max()) + _BOWL_MARGIN, 2)
-        for step in range(_STEPS):
-            base = mouths[:, 2].min() - cup.radius - _BOWL_HEIGHT - step * _STEP
-            bowl = Bowl(np.append(centre[:2], base), radius, _BOWL_HEIGHT, _WALL, 0.0)
-            if not self._comes_near(robot, "bowl", bowl):
-                break
-        return bowl
+        scatter = float(np.hypot(*(mouths - centre)[:, :2].T).max())
+
+        def lowered(radius: float) -> Bowl:
+            for step in range(_STEPS):
+                base = mouths[:, 2].min() - cup.radius - _BOWL_HEIGHT - step * _STEP
+                bowl = Bowl(np.append(centre[:2], base), round(radius, 2), _BOWL_HEIGHT, _WALL, 0.0)
+                if not self._comes_near(robot, "bowl", bowl):
+                    break
+            return bowl
+
+        radii = (scatter + margin for margin in _BOWL_MARGINS)
+        catching = (radius for radius in radii if self._catches(robot, lowered(radius)))
+        return lowered(next(catching, scatter + _BOWL_MARGINS[1]) + _SPARE)
+
+    def _catches(self, robot: Robot, bowl: Bowl) -> bool:
+        """Whether the planner would let every recording pour into it."""
+        robot, columns = (
+            replace(robot, scene=replace(robot.scene, bowl=bowl)),
+            np.arange(len(robot.home)),
+        )
+        stance = Stance(robot.kinematics, columns, robot.home, robot.kinematics.openings)
+        rule = TiltRule.for_movements(robot, columns)
+        try:
+            for spline in self._splines:
+                prove(spline, stance, [rule] if rule else [], "movement")
+        except UnsafeMotion:
+            return False
+        return True
 
     def _comes_near(self, robot: Robot, name: str, bowl: Bowl | None) -> bool:
         scene = replace(robot.scene, bowl=bowl, boxes=())

@@ -12,7 +12,7 @@ from primos_ros.errors import NotFound
 from primos_ros.motion.robot import urdf
 from primos_ros.motion.robot.config import VERSION, RobotConfig
 from primos_ros.motion.robot.description import Robot
-from primos_ros.motion.robot.init.contacts import home_and_ignored
+from primos_ros.motion.robot.init.contacts import find_contacts
 from primos_ros.motion.robot.init.layout import Layout
 from primos_ros.motion.robot.init.outlines import outline
 from primos_ros.motion.robot.init.recordings import Recorded, recorded_names
@@ -32,7 +32,8 @@ _COMMENTS = {
     "limits": "These complete or tighten the description's. A URDF states no acceleration.",
     "cup": "The centre of its inner floor in `link`; z points to its mouth.",
     "scene": "The floor is a plane at this height above the base; remove it if there is none.",
-    "ignore": "NOT checked against each other, as they are too near at every pose.",
+    "close": "These are built close together, so they need keep only 2 mm apart.",
+    "ignore": "NOT checked against each other, as they are near at every pose by design.",
     "guessed": "These are guesses. Measure and correct them, then take them off this list.",
     "shapes": "These replace a link's own: a box (size), cylinder (radius, length) or sphere.",
 }
@@ -100,6 +101,7 @@ def make_template(
         "limits": {"acceleration": _CAUTIOUS_ACCELERATION, "joints": missing},
         "cup": None,
         "scene": {"floor": 0.0},
+        "close": [],
         "ignore": [],
         "guessed": outlines.guessed,
         "shapes": outlines.shapes,
@@ -109,7 +111,7 @@ def make_template(
         fields = Field(content, destination)
         return Robot.from_settings(RobotConfig(fields, file, frozenset(), tuple(package_folders)))
 
-    home, content["ignore"] = home_and_ignored(robot())
+    home, content["close"], content["ignore"] = find_contacts(robot())
     content["home"] = dict(zip(content["home"], home.round(3).tolist(), strict=True))
     notes = [
         f"{name} has no {' or '.join(limits)} limit in the description. Check it under `limits`."
@@ -141,6 +143,7 @@ def _missing_limits(joint: urdf.Joint) -> dict[str, float | None]:
 def _propose(content: dict[str, Any], recorded: Recorded) -> list[str]:
     """Write what the recordings suggest into `content`. Returns sentences about it."""
     content["home"] = dict(zip(content["home"], recorded.home.round(4).tolist(), strict=True))
+    content["home"] |= recorded.openings
     content["cup"], content["scene"] = recorded.scene()
     notes = ["Home is where the recordings start."]
     if renamed := content["joint_names"]:
