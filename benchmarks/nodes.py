@@ -71,8 +71,7 @@ def _executor(system: LocalSystem, robot: Robot, model: PriMo) -> Iterator[Row]:
     for alpha in np.random.default_rng(0).uniform(-1, 1, (REPEATS, model.n_components)).tolist():
         delays.append(until_goal(ours, alpha))
         # As a real arm does, this one arrives before its controller says so.
-        goal = controller.goals[-1].trajectory
-        controller.pose.update(zip(goal.joint_names, goal.points[-1].positions, strict=True))
+        controller.arrive()
         client.wait(lambda: False, 0.03)
         results.clear()
         ended = time.perf_counter()

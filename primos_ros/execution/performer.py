@@ -48,7 +48,7 @@ class Performer:
         except Exception as error:
             rollout.fail(error)
         try:
-            self.experience.ended(record_of(request, rollout))
+            self.experience.ended(record_of(request, rollout, planner.robot.scene))
         except StorageError as error:
             rollout.message += f" It was not logged: {error}"
         if rollout.status is Status.REFUSED:
@@ -104,7 +104,7 @@ class Performer:
         if self.experience.log:
             rollout.id = new_id()
             with suppress(StorageError):  # the reply says so once the last line fails too
-                self.experience.sent(record_of(request, rollout))
+                self.experience.sent(record_of(request, rollout, planner.robot.scene))
         try:
             notes = ["Done.", await task.perform(rig, planner, request, plan)]
         finally:

@@ -89,7 +89,7 @@ class TaskFile(Task, Sensor):
         try:
             with redirect_stdout(sys.stderr):
                 yield
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             frames = traceback.extract_tb(error.__traceback__)
             lines = [frame.lineno for frame in frames if frame.filename == str(self.path)]
             where = f"Line {lines[-1]} of {self.path}" if lines else self.path

@@ -1,6 +1,5 @@
 """The executor's services, action and topics for movements: messages in, rollouts out."""
 
-import json
 import time
 import traceback
 from collections.abc import Callable
@@ -16,37 +15,31 @@ from primos_ros.action import Run
 from primos_ros.errors import (
     Busy,
     Canceled,
-    InvalidInput,
     MotionFailed,
     NotReady,
     PrimosError,
     StorageError,
 )
 from primos_ros.execution import Performer, Rollout
-from primos_ros.execution.choice import require_id
 from primos_ros.execution.records import record_of
-from primos_ros.execution.setups import setup_of
-from primos_ros.experience import Experience, RolloutLog, SavedMovements
 from primos_ros.motion import Planner
 from primos_ros.motion.robot.scene import Scene
 from primos_ros.msg import Alpha, Result, Status
 from primos_ros.nodes.common.base import RESULT_SECONDS
 from primos_ros.nodes.common.messages import (
-    floats,
     outcome_messages,
-    outcomes_by_name,
     trajectory_message,
 )
-from primos_ros.nodes.common.model_requests import joint_map_of, load_model
 from primos_ros.nodes.common.movement_messages import request_of, rollout_message
 from primos_ros.nodes.common.status import status_of
 from primos_ros.nodes.executor.gate import Gate
 from primos_ros.nodes.executor.hardware import Hardware
 from primos_ros.nodes.executor.live_scene import LiveScene
+from primos_ros.nodes.executor.loaded_model import LoadedModel
 from primos_ros.nodes.executor.preview import preview
 from primos_ros.nodes.executor.rig import HardwareRig
 from primos_ros.nodes.executor.sensors import configured_task
-from primos_ros.srv import Describe, Execute, LoadModel, Plan, Recall, Report, SaveMovement
+from primos_ros.srv import Describe, Execute, Plan
 from primos_ros.tasks import Request
 
 FEEDBACK_SECONDS = 0.1
@@ -54,7 +47,7 @@ BOWL_GRACE = 1.0  # wall seconds for a bowl that was just put down to be seen at
 
 
 class Requests:
-    """Holds the model, and hands each request to the Performer, behind the gate.
+    """Hands each request to the loaded model's Performer, behind the gate.
 
     Args:
         check: Raises once the present activity has to end.
@@ -65,27 +58,11 @@ class Requests:
     ) -> None:
         node = self._node = hardware.node
         self._hardware, self._gate, self._node_check = hardware, gate, check
-        self._store, self._speed_scale = node.store(), speed_scale
-        self._joint_map = joint_map_of(
-            node.names_parameter(
-                "joint_map", "Entries model_joint:robot_joint, where names differ."
-            )
-        )
-        place = node.parameter("place", "", "Keeps rollouts apart, such as gazebo or mock.")
-        simulated = node.get_parameter("use_sim_time").value
-        self._place = place or ("simulator" if simulated else "robot")
-        self._scene, self._saved = (
-            LiveScene(node, hardware.robot),
-            SavedMovements(self._store.data_dir),
-        )
+        self._scene = LiveScene(node, hardware.robot)
         self._planned: Scene | None = None  # the scene that the present movement relies on
         self._task, topics = configured_task(node, hardware.robot)
-        self._log = RolloutLog(self._store.log_dir / "rollouts.jsonl")
         self._rig = HardwareRig(hardware, topics, self._check)
-        self._loaded: tuple[Performer, Planner] | None = None
-        self._model_name = node.parameter("model", "", "The model in data_dir to load at start.")
-        if self._model_name:
-            self._use_model(self._model_name)
+        self._model = LoadedModel(hardware, gate, self._task, self._rig, speed_scale)
         self._goal: Any = None  # the action goal being performed
         self._feedback_due, self._shown = 0.0, 0
 
@@ -94,10 +71,6 @@ class Requests:
         self._results = node.create_publisher(Result, "~/result", 100)
         node.service(Execute, "execute", self._execute)
         node.service(Plan, "plan", self._plan)
-        node.service(LoadModel, "load_model", self._load_model)
-        node.service(Report, "report", self._report)
-        node.service(Recall, "recall", self._recall)
-        node.service(SaveMovement, "save_movement", self._save_movement)
         ActionServer(
             node,
             Run,
@@ -123,7 +96,7 @@ class Requests:
 
     def planner(self) -> Planner:
         """That of the loaded model. Raises NotReady without one, or while the bowl is lost."""
-        planner = self._model()[1]
+        planner = self._model.get()[1]
         self._scene.current()
         return planner
 
@@ -140,27 +113,11 @@ class Requests:
         self._scene.describe(response)
         robot = replace(self._hardware.robot, scene=self._scene.scene)
         response.context = outcome_messages(self._task.context(robot))
-        if self._loaded is not None:
-            performer, planner = self._loaded
-            model, response.setup = planner.model, performer.experience.setup
-            response.model, response.model_id = self._model_name, model.id
-            response.joint_names = list(planner.joint_names)
-            response.alpha_lower, response.alpha_upper = map(floats, planner.alpha_bounds)
-            response.typical_alpha = floats(model.typical_alpha())
-            response.outcome_names = list(model.outcomes)
-
-    def _model(self) -> tuple[Performer, Planner]:
-        if self._loaded is None:
-            names = ", ".join(self._store.model_names()) or "none yet"
-            raise NotReady(f"No model is loaded. Call load_model (available: {names}).")
-        return self._loaded
+        self._model.describe(response)
 
     def _in_scene(self, scene: Scene) -> tuple[Performer, Planner]:
-        performer, planner = self._model()
-        if planner.robot.scene is not scene:
-            self._loaded = performer, planner.with_scene(scene)
         self._planned = scene
-        return self._model()
+        return self._model.get(scene)
 
     async def _in_present_scene(self) -> tuple[Performer, Planner]:
         return self._in_scene(await self._hardware.when_passing(self._scene.current, BOWL_GRACE))
@@ -193,22 +150,6 @@ class Requests:
         approaching = motion.elapsed < plan.approach_duration and not self._rig.track.paths
         return "approach" if approaching else "movement", share
 
-    def _use_model(self, name: str) -> Planner:
-        planner = self._task.planner(
-            self._hardware.robot,
-            load_model(self._store, name),
-            joint_map=self._joint_map,
-            speed_scale=self._speed_scale,
-        )
-        self._hardware.controllers_for(planner.joint_names)
-        setup = setup_of(self._place, self._task, planner, planner.robot.scene.bowl)
-        experience = Experience(planner.model, setup, self._log)
-        self._loaded = Performer(self._task, self._rig, experience, self._saved), planner
-        self._model_name = name
-        for doubt in planner.doubts:
-            self._rig.warn(doubt)
-        return planner
-
     async def _execute(self, message: Any, response: Any, goal: Any = None) -> None:
         """Every way of asking for a movement ends up here."""
         request = Request(message.alpha, offset=message.offset)  # logged if the rest is unreadable
@@ -223,10 +164,10 @@ class Requests:
                 finally:
                     self._goal = None
         except Exception as error:
-            rollout = Rollout(model_id=self._loaded[1].model.id if self._loaded else "").fail(error)
+            rollout = Rollout(model_id=self._model.id).fail(error)
             if not isinstance(error, Busy):
                 with suppress(StorageError):
-                    self._log.add(record_of(request, rollout))
+                    self._model.log.add(record_of(request, rollout))
         response.status, response.rollout = self._status(rollout), rollout_message(rollout)
         self._results.publish(Result(status=response.status, rollout=response.rollout))
         self._hardware.waits.notify()
@@ -266,32 +207,3 @@ class Requests:
         response.trajectory = trajectory_message(plan.trajectory)
         self._previews.publish(preview(planner.robot, plan, self._rig.pose, self._shown))
         self._shown = max(self._shown, len(planner.robot.scene.obstacles))
-
-    def _load_model(self, request: LoadModel.Request, response: LoadModel.Response) -> None:
-        response.model_id = self._use_model(request.model).model.id
-        response.status.message = "Loaded. A movement under way keeps its own model."
-
-    def _report(self, request: Report.Request, response: Report.Response) -> None:
-        if not request.outcomes:
-            raise InvalidInput("Give at least one outcome.")
-        self._log.report(request.rollout_id, outcomes_by_name(request.outcomes))
-        response.status.message = "Logged."
-
-    def _recall(self, request: Recall.Request, response: Recall.Response) -> None:
-        self._gate.require_idle()  # reading a long log would hold up `stop`
-        experience = self._model()[0].experience
-        if request.forget:
-            experience.forget()
-        memories = experience.recall()
-        response.rollouts = json.dumps([memory.to_dict() for memory in memories])
-        response.status.message = f"{len(memories)} rollouts count in this set-up."
-
-    def _save_movement(
-        self, request: SaveMovement.Request, response: SaveMovement.Response
-    ) -> None:
-        self._gate.require_idle()
-        model = self._model()[1].model
-        require_id(model, request.model_id)
-        offset = request.offset or None
-        self._saved.save(request.name, model, request.alpha, offset, overwrite=request.overwrite)
-        response.status.message = "Saved."
