@@ -105,6 +105,7 @@ class Performer:
             rollout.id = new_id()
             with suppress(StorageError):  # the reply says so once the last line fails too
                 self.experience.sent(record_of(request, rollout, planner.robot.scene))
+        began = rig.now()
         try:
             notes = ["Done.", await task.perform(rig, planner, request, plan)]
         finally:
@@ -112,7 +113,7 @@ class Performer:
             if rig.track.sent:
                 rollout.status = Status.INTERRUPTED
         rig.track.ended = True
-        notes.append(_take_in_track(rollout, rig.track))
+        notes.append(_take_in_track(rollout, rig.track, rig.now() - began))
         rollout.trajectory = rig.track.path(since=plan.approach_duration)
         for sensor in task.sensors:
             outcomes, note = await sensor.measure(rig, rollout.trajectory, request.context)
@@ -129,11 +130,12 @@ class Performer:
             )
 
 
-def _take_in_track(rollout: Rollout, track: Track) -> str:
+def _take_in_track(rollout: Rollout, track: Track, seconds: float) -> str:
     """Put the true duration and slowing into the rollout. Returns a sentence on the controller."""
     if len(track.paths) > 1:
-        rollout.duration = float(sum(path.times[-1] for path in track.paths))
-    rollout.duration += (rollout.duration - rollout.approach_duration) * (track.slowing - 1)
+        rollout.duration = seconds  # with the waits between the moves
+    else:
+        rollout.duration += (rollout.duration - rollout.approach_duration) * (track.slowing - 1)
     rollout.slowing *= track.slowing
     if track.slowing == 1:
         return ""

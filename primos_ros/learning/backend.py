@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -59,7 +59,7 @@ class RolloutBackend(Protocol):
     def bowl_position(self) -> Array:
         """(2,) x and y in m."""
 
-    def reset(self, seed: int | None = None) -> dict[str, float]:
+    def reset(self, seed: int | None = None, **scene: Any) -> dict[str, float]:
         """Park the arm, reset the task and return the context. `seed` decides what is drawn."""
 
     def run(self, alpha: ArrayLike, offset: ArrayLike | None = None) -> Rollout:

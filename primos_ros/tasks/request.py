@@ -2,17 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 from numpy.typing import ArrayLike
 
-
-class LinkTarget(NamedTuple):
-    """A Cartesian via-point: where a link, or "cup", is to be at a phase between 0 and 1."""
-
-    link: str
-    phase: float
-    position: Sequence[float]
+from primos_ros.motion.cartesian import LinkTarget
 
 
 @dataclass(frozen=True, eq=False)

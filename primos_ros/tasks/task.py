@@ -11,6 +11,7 @@ from primos_ros.demos.outcomes import typed_amount
 from primos_ros.errors import InvalidInput
 from primos_ros.model import PriMo
 from primos_ros.motion import Plan, Planner, Robot
+from primos_ros.motion.cartesian import through
 from primos_ros.tasks.goal import Goal
 from primos_ros.tasks.request import Request
 from primos_ros.tasks.rig import Rig
@@ -74,10 +75,15 @@ class Task:
         if request.dose:
             raise InvalidInput("Only pouring can be dosed.")
         start, others = split_pose(planner, pose)
+        offset = request.offset
+        if request.via_points:
+            if request.nearest:
+                raise InvalidInput("Another α would miss the via-points. Leave `nearest` out.")
+            offset = through(planner, alpha, request.via_points, offset=offset, others=others)
         return planner.plan(
             alpha,
             start,
-            offset=request.offset,
+            offset=offset,
             others=others,
             allow_slowing=request.may_be_slowed,
             nearest=request.nearest,

@@ -1,6 +1,6 @@
 """The demo's steps through the real nodes."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from primos_ros.demos import Demonstration
 from primos_ros.demos.store.data_dir import Store
+from primos_ros.execution import Rollout
 from primos_ros.learning.backend import RolloutBackend
 from primos_ros.model import PriMo
 from primos_ros.motion import Robot
@@ -65,18 +66,20 @@ class NodeLab:
         fields: dict[str, Any] = {"model": DATASET, "dataset": DATASET, "demonstration": demo.name}
         return list(self._client.call("fitter/encode", **fields).alpha)
 
-    def execute(
-        self, alpha: ArrayLike = (), target: Mapping[str, float] | None = None
-    ) -> dict[str, Any]:
-        """Refill, and perform one movement from the home pose."""
-        client = self._client
-        client.call("simulator/reset")
-        client.wait(lambda: client.call("executor/describe").status.message == "Ready.", 30)
-        return client.perform(Request(alpha, target or {})).checked().reply()
+    def execute(self, request: Request, bowl_offset: Sequence[float]) -> Rollout:
+        """Refill, move the bowl, and perform one movement from the home pose."""
+        self._reset(bowl_offset)
+        return self._client.perform(request)
 
     def backend(self, model: PriMo) -> RolloutBackend:
-        """Rollouts for a learner."""
+        """Rollouts for a learner, with the bowl where it was taught."""
+        self._reset((0.0, 0.0))
         return RosBackend(model, self._client)
+
+    def _reset(self, bowl_offset: Sequence[float]) -> None:
+        client = self._client
+        client.call("simulator/reset", bowl_offset=list(bowl_offset))
+        client.wait(lambda: client.call("executor/describe").status.message == "Ready.", 30)
 
     def _start_simulator(self) -> None:
         self._system.start("simulator", robot=self._robot_name, speed=0.0, state_rate=50.0)

@@ -15,6 +15,7 @@ def configured_task(node: PrimosNode, robot: Robot) -> tuple[Task, list[str]]:
     names = node.names_parameter(
         "outcome_topics", "Outcomes to read after each movement, each from outcomes/NAME."
     )
+    follow = node.parameter("follow_bowl", True, "Shift each pour to where the bowl stands.")
     sensor = OutcomeTopics(names)
     topics = list(sensor.topics.values())
     for topic in topics:
@@ -24,4 +25,4 @@ def configured_task(node: PrimosNode, robot: Robot) -> tuple[Task, list[str]]:
             raise InvalidInput(f"outcome_topics: {topic!r} cannot be a topic.") from error
     if names and robot.cup is None:
         return Task([sensor]), topics
-    return Pouring([sensor] if names else []), [*topics, "scale", "spilt"]
+    return Pouring([sensor] if names else [], follow_bowl=follow), [*topics, "scale", "spilt"]

@@ -32,6 +32,9 @@ def test_the_demo_records_fits_executes_and_learns(tmp_path, without_ros):
     assert (result["synthetic"], result["demonstrations"], result["executed"]) == (True, 20, 3)
     for execution in result["executions"]:
         assert execution["outcomes"]["grams"] == pytest.approx(execution["target"]["grams"], abs=25)
+    _, moved, dosed = result["executions"]
+    assert moved["bowl_position"][:2] == pytest.approx([0.55, 0.15])
+    assert dosed["outcomes"]["grams"] == pytest.approx(140, abs=10)
     assert result["learning"]["grams"][-1] == pytest.approx(result["learning"]["target"], abs=20)
     (folder,) = tmp_path.iterdir()
     assert (folder / "demo.png").read_bytes().startswith(b"\x89PNG")

@@ -1,6 +1,7 @@
-"""`primos demo`: the whole job, from recording to learning, on a simulated robot."""
+"""The demo's options, its steps and its story."""
 
 import argparse
+import math
 import os
 import tempfile
 import time
@@ -12,7 +13,8 @@ import numpy as np
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 
-from primos_ros.cli.demo_without_ros import InProcessLab
+from primos_ros.cli.demo.plot import plot_demo
+from primos_ros.cli.demo.without_ros import InProcessLab
 from primos_ros.cli.output import Output
 from primos_ros.demos import load_demonstrations
 from primos_ros.learning.loop import learn
@@ -22,13 +24,14 @@ from primos_ros.motion import Robot
 from primos_ros.motion.robot.matching import robot_with
 from primos_ros.nodes.common.isolation import confine_to_this_computer
 from primos_ros.optional import needs_ros
-from primos_ros.studies.demo_plot import plot_demo
+from primos_ros.tasks import Request
 
 if TYPE_CHECKING:
     from primos_ros.nodes.demo.lab import NodeLab
 
 POURS = 20
-AMOUNTS = (60.0, 100.0, 140.0)  # g, within what the scripted pours cover
+# Grams within what the scripted pours cover, how far the bowl is moved in m, and whether to dose.
+EXECUTIONS = ((60.0, (0.0, 0.0), False), (100.0, (-0.1, 0.15), False), (140.0, (0.05, -0.12), True))
 TARGET = 170.0  # g, beyond it
 MAX_ROLLOUTS = 10
 
@@ -87,14 +90,15 @@ def run(arguments: argparse.Namespace) -> Output:
             list(progress.track(lab.teach(POURS), POURS, description="Record"))
         demos, model = lab.fit()
         console.print(summary_text(model.summary()))
-        wishes: list[dict[str, Any]] = (
-            [{"alpha": lab.encode(demo)} for demo in demos]
+        asked = (
+            [(Request(lab.encode(demo)), (0.0, 0.0)) for demo in demos]
             if recordings
-            else [{"target": {"grams": grams}} for grams in AMOUNTS]
+            else [(Request(target={"grams": g}, dose=dose), moved) for g, moved, dose in EXECUTIONS]
         )
         executions: list[dict[str, Any]] = [
-            lab.execute(**wish) | {"target": wish.get("target")}
-            for wish in progress.track(wishes, description="Execute")
+            lab.execute(request, moved).checked().reply()
+            | {"target": request.target or None, "bowl_offset": moved, "dosed": request.dose}
+            for request, moved in progress.track(asked, description="Execute")
         ]
         if not recordings:
             data["learning"] = _learn(lab, model, progress)
@@ -146,7 +150,9 @@ def _story(data: dict[str, Any], source: str) -> str:
             line += f" and poured {execution['outcomes']['grams']:g} g"
         if execution["target"]:
             line += f" (asked for {execution['target']['grams']:g} g)"
-        lines.append(f"{line}.")
+        if moved := 100 * math.hypot(*execution["bowl_offset"]):
+            line += f", with the bowl moved by {moved:.0f} cm"
+        lines.append(f"{line}{', watching the scale' * execution['dosed']}.")
     lines.append(f"The largest tracking error was {data['max_tracking_error']:.4f} rad.")
     if learning := data["learning"]:
         poured = ", ".join("?" if grams is None else f"{grams:g}" for grams in learning["grams"])

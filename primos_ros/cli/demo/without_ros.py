@@ -1,13 +1,13 @@
 """The demo's steps in this process, for computers on which no ROS can be had."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
 
 from numpy.typing import ArrayLike
 
 from primos_ros.demos import Demonstration
 from primos_ros.demos.store.data_dir import Store
+from primos_ros.execution import Rollout
 from primos_ros.learning.backend import RolloutBackend
 from primos_ros.learning.backend_sim import SimBackend
 from primos_ros.model import PriMo
@@ -51,11 +51,10 @@ class InProcessLab:
         """The α of a demonstration."""
         return self._backend.model.encode(demo)
 
-    def execute(
-        self, alpha: ArrayLike = (), target: Mapping[str, float] | None = None
-    ) -> dict[str, Any]:
-        """Perform one movement from the model's start."""
-        return self._backend.execute(Request(alpha, target or {})).checked().reply()
+    def execute(self, request: Request, bowl_offset: Sequence[float]) -> Rollout:
+        """Refill, move the bowl, and perform one movement from the model's start."""
+        self._backend.reset(bowl_offset=bowl_offset)
+        return self._backend.execute(request)
 
     def backend(self, model: PriMo) -> RolloutBackend:
         """Rollouts for a learner."""

@@ -47,8 +47,8 @@ def plot_demo(
             results.set_ylabel("largest tracking error (mrad)")
         else:
             results.bar(number, grams, color=color)
-            expected = execution["predicted"]["grams"]
-            results.errorbar(number, expected["mean"], expected["std"], fmt="ko", capsize=4)
+            if expected := execution["predicted"].get("grams"):
+                results.errorbar(number, expected["mean"], expected["std"], fmt="ko", capsize=4)
             results.set_ylabel("grams poured (bar) and predicted (dot)")
     results.set_xlabel("execution")
     results.xaxis.set_major_locator(MaxNLocator(integer=True))
