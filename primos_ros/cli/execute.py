@@ -18,8 +18,8 @@ from primos_ros.cli.simulation import (
 from primos_ros.errors import Canceled, InvalidInput
 from primos_ros.execution import Rollout
 from primos_ros.experience import SavedMovements
-from primos_ros.experience.precision import with_error
 from primos_ros.model import PriMo
+from primos_ros.model.precision import with_error
 from primos_ros.optional import needs_ros
 from primos_ros.tasks import LinkTarget, Request, TaskFile
 

@@ -20,6 +20,8 @@ from primos_ros.tasks.task import split_pose
 
 Result = TypeVar("Result")
 
+HARMLESS_SCALING = 1.05  # times as long
+
 
 class Performer:
     """Performs one model's movements for a task, on a rig.
@@ -137,6 +139,7 @@ def _take_in_track(rollout: Rollout, track: Track, seconds: float) -> str:
     else:
         rollout.duration += (rollout.duration - rollout.approach_duration) * (track.slowing - 1)
     rollout.slowing *= track.slowing
+    rollout.scaled = track.slowing > HARMLESS_SCALING
     if track.slowing == 1:
         return ""
     return f"The controller's speed scaling made it take {track.slowing:.2f} times as long."

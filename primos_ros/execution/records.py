@@ -26,8 +26,8 @@ def record_of(request: Request, rollout: Rollout, scene: Scene | None = None) ->
         "alpha_asked": _numbers(request.alpha),
         "offset": _numbers(() if offset is None else offset),
         "target": [[name, float(value)] for name, value in request.target.items()],
-        # Its α alone does not explain what such a movement brought about.
-        "altered": request.dose or bool(request.via_points),
+        # Its α and its set-up do not explain what such a movement brought about.
+        "altered": request.dose or bool(request.via_points) or rollout.scaled,
         "boxes": {box.name: _placed(box) for box in (scene.boxes if scene else ())},
         **{key: reply[key] for key in _FROM_REPLY},
     }

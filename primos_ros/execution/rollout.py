@@ -38,6 +38,7 @@ class Rollout:
         rollouts_used: How many earlier rollouts stand behind that prediction.
         beyond_demonstrations: The target lies outside what is known to be reachable.
         bowl_position: Where the plan took the bowl to be: x, y, z in m; empty without a bowl.
+        scaled: Whether the controller slowed it by enough to change its outcome.
         doubts: Sentences that a person should read before a real arm moves.
         trajectory: The movement as the arm performed it, without the approach.
         error: The refusal or the fault, unless it is DONE.
@@ -61,6 +62,7 @@ class Rollout:
     approach_slowing: float = 1.0
     tracking_error: float = 0.0
     bowl_position: list[float] = field(default_factory=list)
+    scaled: bool = False
     doubts: list[str] = field(default_factory=list)
     trajectory: Trajectory | None = None
     error: Exception | None = None
@@ -81,7 +83,7 @@ class Rollout:
         return self
 
     def to_dict(self) -> dict[str, Any]:
-        """The fields but `trajectory` and `error`, ready for JSON."""
+        """The fields that a user reads, ready for JSON."""
         fields = {key: value for key, value in vars(self).items() if key not in _UNWRITTEN}
         return fields | {
             "status": self.status.value,
@@ -101,4 +103,4 @@ class Rollout:
         return fields
 
 
-_UNWRITTEN = ("trajectory", "error")
+_UNWRITTEN = ("trajectory", "error", "scaled")

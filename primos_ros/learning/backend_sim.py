@@ -86,7 +86,7 @@ class SimBackend:
         self._simulation = {"seed": seed, "bowl_offset": bowl_offset, **simulation}
         self._nearest, self._ready = nearest, False
         log = RolloutLog(Store(data_dir).log_dir / "rollouts.jsonl") if data_dir else None
-        self._experience = Experience(self.model, self._setup(), log)
+        self._experience = Experience(self.model, self._setup(), log, self.task.mishaps)
         self._saved = SavedMovements(data_dir) if data_dir else None
 
     @property
