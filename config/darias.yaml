@@ -26,7 +26,7 @@ ros:
   # For a robot on ROS 1. The names in this section are then its ROS 1 names; see docs/ros1.md.
   # ros1_master: http://robot-pc:11311
   # A balance on a serial port of this computer. Its readings are published on the scale's topic.
-  # serial_scale: {port: /dev/ttyUSB0, baud_rate: 9600}
+  # serial_scale: {port: /dev/ttyUSB0, protocol: mt-sics, baud_rate: 9600, framing: 8N1}
   # Further outcomes, each a std_msgs/Float64 on the topic outcomes/NAME.
   # outcome_topics: [height]
 

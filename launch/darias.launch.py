@@ -41,7 +41,9 @@ def build(launch):
     moved = chosen_arms(launch["arms"], lab.arms)
     if launch.flag("use_mock_hardware"):
         control = Control(for_rehearsal(lab), MOCK_HARDWARE, moved)
-        launch.keep_apart(arm.controller for arm in control.arms.values())
+        launch.keep_apart(
+            [arm.controller for arm in control.arms.values()], lab.robot.grippers.values()
+        )
         rehearsal = {"robot": source, **rehearsal_parameters(lab, control)}
         return [*ros2_control(launch, control), launch.node("primos_ros", "rehearsal", rehearsal)]
     if not launch["hardware_plugin"]:

@@ -16,7 +16,7 @@ ARGUMENTS = SHARED | {
 def build(launch):
     source = robot_source(launch["robot"])
     lab = Lab.load(source).simulated()
-    launch.keep_apart(arm.controller for arm in lab.arms.values())
+    launch.keep_apart([arm.controller for arm in lab.arms.values()], lab.robot.grippers.values())
     launch.clock = "clock"
     simulator = {
         "robot": source,

@@ -2,7 +2,6 @@
 
 import argparse
 import shlex
-import signal
 import sys
 from contextlib import suppress
 from pathlib import Path
@@ -90,8 +89,6 @@ def _guided(arguments: argparse.Namespace) -> Output:
         arguments.rest,
         parse_outcomes(arguments.context),
     )
-    for number in (signal.SIGTERM, signal.SIGHUP):  # as Ctrl-C: the arm must not stay free
-        signal.signal(number, signal.default_int_handler)
     with Client(arguments.namespace) as client:
         teaching = Teaching(client, lesson)
         with suppress(KeyboardInterrupt):

@@ -1,17 +1,21 @@
 """darias.launch.py and the executor on the real controller manager, with mock hardware."""
 
+import json
 import os
+import re
 import signal
 import subprocess
 from contextlib import ExitStack
+from pathlib import Path
 
 import numpy as np
 import pytest
 from rcl_interfaces.srv import SetParameters
 from rclpy.parameter import Parameter
 from std_msgs.msg import Float64MultiArray
+from support.arms import crane_file, picks
 from support.launching import CONTROL, NO_SCENE, Launched, hear_ctrl_c, require, write_yaml
-from support.rig import Rig
+from support.rig import Rig, store_model
 from support.stack_checks import (
     DARIAS,
     LEFT,
@@ -28,7 +32,7 @@ from support.stack_checks import (
 from primos_ros.demos.store.data_dir import Store
 from primos_ros.errors import NotReady, Stopped
 from primos_ros.nodes.bringup.control import BROADCASTER, MOCK_HARDWARE
-from primos_ros.nodes.doctor.controllers import ask, controller_states
+from primos_ros.nodes.doctor.controllers import ask
 from primos_ros.nodes.executor.hand_guiding import JUMP_PARAMETER, TRAIL
 
 pytestmark = [pytest.mark.ros_stack, pytest.mark.timeout(600)]
@@ -73,7 +77,7 @@ def test_by_default_nothing_moves_and_a_drawn_scene_keeps_it_stopped(tmp_path):
     require(CONTROL)
     with Launched(tmp_path, "darias", use_mock_hardware="true") as launched:
         assert launched.verdict() == "not ready"
-        assert "Cup, table and bowl are not measured" in launched.output()
+        assert "not ready. Resume is refused. Cup, table and bowl are not" in launched.output()
         rig = Rig(launched)
         state = rig.client.call("executor/describe")
         assert (state.stopped, state.speed_scale) == (True, 0.5)
@@ -85,6 +89,34 @@ def test_by_default_nothing_moves_and_a_drawn_scene_keeps_it_stopped(tmp_path):
         assert not launched.survivors()
 
 
+def test_teaching_is_rehearsed_with_no_set_up_and_apart_from_the_labs_network(
+    tmp_path, monkeypatch
+):
+    require((*CONTROL, "forward_command_controller"))
+    monkeypatch.setenv("ROS_STATIC_PEERS", "127.0.0.1")
+    monkeypatch.setenv("CYCLONEDDS_URI", str(tmp_path / "lab.xml"))
+    with Launched(tmp_path, "darias", use_mock_hardware="true") as mock:
+        mock.verdict()
+        for process in ("executor", "ros2_control_node"):
+            environment = Path(f"/proc/{mock.pid_of(process)}/environ").read_bytes()
+            assert not re.search(b"ROS_STATIC_PEERS|CYCLONEDDS_URI", environment)
+        options = ["--arm", "right", "--countdown", "0.5", "--takes", "1", "--json"]
+        taught = subprocess.run(
+            ["primos", "teach", "pours", *options],
+            env=mock.environment,
+            input="\n",
+            capture_output=True,
+            text=True,
+            timeout=240,
+        )
+        assert "The arm is free (right)" in taught.stderr
+        assert 20 < json.loads(taught.stdout)["outcomes"]["demo_0001"]["grams"] < 200
+        client = mock.client()
+        client.call("executor/teach", enable=True)
+        assert mock.interrupt() == 0  # our own ros2_control outlasts that too
+        assert "The arm is stiff." in mock.output()
+
+
 def test_one_mock_arm_under_its_drivers_joint_names_records_fits_and_executes(tmp_path):
     require(CONTROL)
     names = [f"lwr_{axis}_joint" for axis in ("a1", "a2", "e1", "a3", "a4", "a5", "a6")]
@@ -94,6 +126,24 @@ def test_one_mock_arm_under_its_drivers_joint_names_records_fits_and_executes(tm
         rig = Rig(mock.ready())
         record_fit_execute(rig, "left_arm_controller", names, DARIAS.home[7:], -REACH)
         assert "right_arm_controller" not in mock.output()
+
+
+def test_a_mock_gripper_closes_where_the_demonstrations_did(tmp_path):
+    require((*CONTROL, "forward_command_controller"))
+    gripper = "grippers: {hand: {controller: hand_controller, joints: [finger]}}"
+    robot = crane_file(tmp_path, f"{gripper}\nros: {{update_rate: 100}}")
+    store_model(tmp_path / "data", "picks", picks())
+    arguments = {"robot": robot, "model": "picks", "require_measured_scene": False}
+    with Launched(tmp_path, "darias", use_mock_hardware="true", arms="all", **arguments) as mock:
+        rig = Rig(mock.ready())
+        rig.wait(lambda: "hand_controller" in active_controllers(rig.client))
+        rig.client.call("executor/resume")
+        rig.forget()
+        rig.client.execute([0.0, 0.0])
+        turn, finger, follower = rig.track(["turn", "finger", "finger_2"])[1].T
+        carrying = (turn > 0.2) & (turn < 0.6)
+        assert finger[carrying].max() < 0.015 < 0.035 < finger[-1]
+        assert follower[-1] == pytest.approx(-finger[-1])
 
 
 def test_it_attaches_to_running_controllers_by_the_names_in_one_yaml(rig, tmp_path):
@@ -183,8 +233,10 @@ def test_our_own_ros2_control_ends_after_the_arm_is_braked(tmp_path, send, numbe
 
 
 def active_controllers(client):
-    states = controller_states(client, "controller_manager")
-    return {name for name, state in states.items() if state == "active"} - {BROADCASTER}
+    from controller_manager_msgs.srv import ListControllers
+
+    listing = client.ask(ListControllers, "controller_manager/list_controllers", 30)
+    return {each.name for each in listing.controller if each.state == "active"} - {BROADCASTER}
 
 
 def guide_by_hand(rig):
@@ -240,6 +292,55 @@ def test_the_holder_trails_a_guided_arm_and_leaves_a_resting_one_alone(rig):
         node.destroy_subscription(listener)
 
 
+def test_an_arm_that_runs_away_when_freed_is_switched_back(rig):
+    pull = rig.client.node.create_publisher(Float64MultiArray, "hand/commands", 1)
+    rig.wait(pull.get_subscription_count)
+
+    def command(speed, until):
+        message = Float64MultiArray(data=(speed * WRIST).tolist())
+        rig.wait(lambda: pull.publish(message) or until())
+
+    rig.forget()
+    reply = rig.client.send("executor/teach", enable=True)
+    command(1.0, reply.done)
+    assert "ran away" in reply.result().status.message
+    assert active_controllers(rig.client) == {"right_arm_controller", "left_arm_controller"}
+    assert np.ptp(rig.track(RIGHT)[1][:, 6]) < 0.3
+    reply = rig.client.send("executor/teach", enable=True)
+    command(0.0, reply.done)  # the mock keeps its last speed
+
+
+def test_after_a_killed_executor_the_next_knows_of_the_free_arm_and_ctrl_c_stiffens_it(
+    rig, tmp_path
+):
+    names = {
+        "joint_states": "/lab/joint_states",
+        "controller_manager": "/lab/controller_manager",
+        "arms": {
+            "right": {"controller": "/lab/right_arm_controller", "teaching_controller": "/lab/hand"}
+        },
+    }
+    robot = write_yaml(tmp_path / "robot.yaml", NO_SCENE | {"ros": names})
+    attach = {"beside": rig.system, "robot": robot, "arms": "right"}
+    with Launched(tmp_path / "first", "nodes", **attach) as first:
+        first.ready().client().call("executor/teach", enable=True)
+        os.kill(first.pid_of("executor"), signal.SIGKILL)
+        first.await_end()
+    guide_by_hand(rig)
+    with Launched(tmp_path / "second", "nodes", namespace="again", **attach) as second:
+        assert second.verdict() == "not ready"
+        assert "not ready. The arm is FREE" in second.output()
+        with pytest.raises(Stopped, match="hand-guided"):
+            second.client().call("executor/resume")
+        left_at = guide_by_hand(rig)
+        rig.forget()
+        assert second.interrupt() == 0
+        assert "The arm is stiff." in second.output()
+    rig.watch(0.2)
+    assert np.abs(rig.track(RIGHT)[1] - left_at).max() < 1e-6
+    assert active_controllers(rig.client) == {"right_arm_controller", "left_arm_controller"}
+
+
 def test_primos_teach_frees_the_arm_records_and_stiffens_it_after_ctrl_c(rig, tmp_path):
     said = tmp_path / "said.txt"
     command = ["primos", "teach", "guided", "--arm", "right", "--rest", "0.3", "--namespace", "lab"]
@@ -280,24 +381,30 @@ def test_primos_teach_frees_the_arm_records_and_stiffens_it_after_ctrl_c(rig, tm
 
 
 @pytest.mark.parametrize(
-    ("settings", "said"),
+    ("settings", "verdict", "refusal"),
     [
-        ({"holder": False}, "right_arm_controller_holder is not loaded"),
+        ({"driver_resets_command": True}, "ready", ""),
+        ({"holder": False}, "not ready", "right_arm_controller_holder is not loaded"),
         # The manager refuses a second claim on the positions, as a driver with one mode would.
-        ({"teaching_parameters": {"interface_name": "position"}}, "it is tried without"),
+        ({"teaching_parameters": {"interface_name": "position"}}, "ready", "beside a holder"),
     ],
-    ids=["declined", "refused"],
+    ids=["the driver resets", "declined", "refused"],
 )
-def test_without_a_holder_the_controllers_are_swapped_and_the_log_says_so(tmp_path, settings, said):
+def test_without_a_holder_the_yaml_must_vouch_for_the_driver(tmp_path, settings, verdict, refusal):
     require((*CONTROL, "forward_command_controller"))
     ros = LAB | {"arms": {"right": GUIDED | settings}}
     robot = write_yaml(tmp_path / "robot.yaml", NO_SCENE | {"ros": ros})
     with Launched(tmp_path, "darias", robot=robot, use_mock_hardware="true", arms="right") as mock:
-        client = mock.ready().client()
-        for enable, wanted in [(True, "hand"), (False, "right_arm_controller")]:
-            client.call("executor/teach", enable=enable)
-            assert active_controllers(client) == {wanted}
-        assert said in mock.output()
+        assert mock.verdict() == verdict
+        client = mock.client()
+        if refusal:
+            with pytest.raises(NotReady, match=f"{refusal}.*driver_resets_command"):
+                client.call("executor/teach", enable=True)
+        else:
+            client.call("executor/teach", enable=True)
+            assert active_controllers(client) == {"hand"}
+            client.call("executor/teach", enable=False)
+        assert active_controllers(client) == {"right_arm_controller"}
 
 
 def test_hand_guiding_is_refused_with_a_controller_that_would_jump_back(rig):

@@ -1,10 +1,16 @@
 """sim.launch.py and nodes.launch.py under the real `ros2 launch`."""
 
+import os
+import pty
 import re
 import subprocess
 from pathlib import Path
 
 import pytest
+import yaml
+from rclpy.qos import DurabilityPolicy, QoSProfile
+from std_msgs.msg import Float64
+from support.arms import crane_file
 from support.launching import LAUNCH, Launched, require
 from support.lwr import JOINTS, LWR, REACH
 from support.rig import Rig
@@ -57,6 +63,58 @@ def test_the_shared_launch_attaches_to_a_controller_by_name(tmp_path):
         rig = RigOn(ours.ready(), "/arm/joint_states")
         assert rig.client.call("executor/describe").stopped
         record_fit_execute(rig, "/arm/arm_controller", JOINTS, LWR.home, REACH)
+
+
+def test_the_yamls_ros_section_and_rviz_work_in_a_namespace_without_a_world_frame(
+    tmp_path, monkeypatch
+):
+    from tf2_msgs.msg import TFMessage
+
+    require((*LAUNCH, "robot_state_publisher"))
+    # RViz needs a display, so a program of that name only says what it was asked to read.
+    (index := tmp_path / "share/ament_index/resource_index/packages").mkdir(parents=True)
+    (index / "rviz2").touch()
+    (rviz := tmp_path / "lib/rviz2/rviz2").parent.mkdir(parents=True)
+    rviz.write_text('#!/bin/sh\necho "$@"\n')
+    rviz.chmod(0o755)
+    monkeypatch.setenv("AMENT_PREFIX_PATH", str(tmp_path), prepend=os.pathsep)
+    balance, port = pty.openpty()
+    ros = {
+        "joint_states": "/arm/joint_states",
+        "scale": "/kitchen/grams",
+        "bowl": "/camera/bowl",
+        "outcome_topics": ["height"],
+        "serial_scale": {"port": os.ttyname(port), "protocol": "a&d", "framing": "8N1"},
+        "arms": {"arm": {"controller": "/arm/arm_controller"}},
+    }
+    robot = crane_file(tmp_path, yaml.safe_dump({"ros": ros}))
+    common = {"robot": robot, "require_measured_scene": False}
+    ours = {"namespace": "a/b", "clock": "/arm/clock", "rviz": True, **common}
+    with (
+        Launched(tmp_path / "arm", "sim", namespace="arm", **common) as arm,
+        Launched(tmp_path / "ours", "nodes", beside=arm, **ours) as launched,
+    ):
+        client, frames, grams = launched.ready().client(), set(), []
+        node = client.node
+        for name in ("/tf:=view/tf", "/tf_static:=view/tf_static", ":=view/robot_description"):
+            assert re.search(f"rviz2.*{name}", launched.output())
+
+        def note(message):
+            frames.update(
+                (each.header.frame_id, each.child_frame_id) for each in message.transforms
+            )
+
+        latched = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+        node.create_subscription(TFMessage, "view/tf", note, 10)
+        node.create_subscription(TFMessage, "view/tf_static", note, latched)
+        assert client.wait(lambda: {("world", "base"), ("base", "mast")} <= frames, 60)
+        for topic in ("/camera/bowl", "/a/b/outcomes/height"):
+            assert node.count_subscribers(topic)
+        node.create_subscription(Float64, "/kitchen/grams", grams.append, 10)
+        assert client.wait(lambda: not os.write(balance, b"ST,+00054.50  g\r\n") or grams, 60)
+        assert grams[0].data == 54.5
+    os.close(balance)
+    os.close(port)
 
 
 def test_a_second_run_under_the_same_names_is_refused(tmp_path):

@@ -100,6 +100,9 @@ class Launched:
                 return "ended"
         pytest.fail("The launch never said that it is ready.")
 
+    def pid_of(self, name):
+        return int(re.search(rf"\[{name}-\d+\]: process started with pid .(\d+)", self.output())[1])
+
     def ready(self):
         assert self.verdict() == "ready"
         return self

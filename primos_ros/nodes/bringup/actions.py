@@ -25,6 +25,7 @@ from launch_ros.actions import Node
 
 from launch import LaunchContext, LaunchDescription
 from primos_ros.errors import InvalidInput, NotReady
+from primos_ros.motion.robot.grippers import Gripper
 from primos_ros.nodes.bringup import outlast
 from primos_ros.nodes.bringup.control import BROADCASTER, Control
 from primos_ros.nodes.bringup.name_clashes import refuse_other_robot
@@ -84,7 +85,7 @@ class Launch:
         """A process that is no node."""
         return ExecuteProcess(cmd=command, name=name, **{"prefix": self._prefix, **options})
 
-    def keep_apart(self, controllers: Iterable[str]) -> None:
+    def keep_apart(self, controllers: Iterable[str], grippers: Iterable[Gripper] = ()) -> None:
         """Make sure that goals for these stand-in controllers cannot reach a real robot."""
         reach = self["discovery_range"]
         if reach == "SUBNET":
@@ -96,7 +97,7 @@ class Launch:
                 f"To stay on this computer, this run ignores {', '.join(removed)}. "
                 "If another terminal cannot see it, unset them there."
             )
-        refuse_other_robot(self.namespace, controllers)
+        refuse_other_robot(self.namespace, controllers, [each.action for each in grippers])
 
     def primos_nodes(self, **arguments: object) -> GroupAction:
         """Our nodes for a simulator."""
@@ -147,6 +148,8 @@ class Launch:
         groups = [[BROADCASTER, *(arm.controller for arm in control.arms.values())]]
         # Holders first: once the doctor sees a teaching controller, it expects its holder.
         groups += [[*control.inactive[::-1], "--inactive"]] if control.inactive else []
+        needed = len(groups)  # the arms work without a gripper's controller
+        groups += [[name] for name in control.grippers]
         options = ["--param-file", parameter_file]
         for wait in ("controller-manager", "switch", "service-call"):
             options += [f"--{wait}-timeout", SPAWN_SECONDS]
@@ -159,9 +162,9 @@ class Launch:
                 namespace=self.namespace,
                 arguments=[*group, *options],
                 output="screen",
-                on_exit=must_succeed,
+                on_exit=must_succeed if index < needed else None,
             )
-            for group in groups
+            for index, group in enumerate(groups)
         ]
 
 

@@ -1,12 +1,19 @@
 """A ros2_control setup for a robot: the description with its hardware, and the controllers."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
 from primos_ros.errors import InvalidInput
+from primos_ros.motion.robot.grippers import Gripper
 from primos_ros.nodes.bringup.elements import tag
+from primos_ros.nodes.bringup.grippers import (
+    TRAJECTORY_TYPE,
+    stand_in_controllers,
+    stand_in_grippers,
+)
 from primos_ros.nodes.bringup.lab import Lab, LabArm
 from primos_ros.nodes.executor.hand_guiding.setup import (
     HOLDER_TYPE,
@@ -69,29 +76,60 @@ class Control:
         held = [arm for arm in guided if arm.holder and not arm.driver_resets_command]
         return [arm.teaching_controller for arm in guided] + [holder_of(a.controller) for a in held]
 
+    @property
+    def stands_in(self) -> bool:
+        """Whether there is no real hardware. A real gripper has a driver of its own."""
+        return self.plugin in (MOCK_HARDWARE, GAZEBO_HARDWARE)
+
+    @property
+    def grippers(self) -> dict[str, tuple[str, dict[str, Any]]]:
+        """Type and parameters of each gripper's controller."""
+        return stand_in_controllers(self.lab.robot) if self.stands_in else {}
+
     def description(self) -> Element:
         """The robot's URDF with one <ros2_control> an arm."""
-        description = ElementTree.fromstring(self.lab.robot.urdf)
+        lab = self.lab
+        home = dict(zip(lab.robot.joint_names, lab.robot.home, strict=True))
+        description = ElementTree.fromstring(lab.robot.urdf)
         for stale in description.findall("ros2_control"):  # a vendor's would drive its hardware
             description.remove(stale)
-        for name, arm in self.lab.arms.items():
+        for name, arm in lab.arms.items():
             parameters = (
                 tag("param", value, name=key) for key, value in arm.hardware_parameters.items()
             )
             hardware = tag("hardware", tag("plugin", self.plugin), *parameters)
-            joints = map(self._joint, self.lab.robot.arms[name].joint_names)
+            joints = (
+                self._joint(joint, home[joint], lab.command_interfaces, lab.state_interfaces)
+                for joint in lab.robot.arms[name].joint_names
+            )
             description.append(tag("ros2_control", hardware, *joints, name=name, type="system"))
+        if self.stands_in:
+            description.extend(map(self._gripper, stand_in_grippers(lab.robot).items()))
         return description
 
-    def _joint(self, name: str) -> Element:
-        lab = self.lab
-        home = lab.robot.home[lab.robot.joint_names.index(name)]
+    def _gripper(self, named: tuple[str, Gripper]) -> Element:
+        name, gripper = named
+        states = ("position", "velocity")
+        joints = [self._joint(j.name, j.home, ("position",), states) for j in gripper.joints]
+        homes = {joint.name: joint.home for joint in gripper.joints}
+        for joint in self.lab.robot.joints.values():
+            if joint.mimic and joint.mimic[0] in homes:
+                leader, multiplier, offset = joint.mimic
+                joints.append(
+                    self._joint(joint.name, multiplier * homes[leader] + offset, (), states)
+                )
+        hardware = tag("hardware", tag("plugin", self.plugin))
+        return tag("ros2_control", hardware, *joints, name=f"{name}_fingers", type="system")
+
+    def _joint(
+        self, name: str, home: float, commands: Sequence[str], states: Sequence[str]
+    ) -> Element:
         joint = tag("joint", name=name)
-        joint.extend(tag("command_interface", name=kind) for kind in lab.command_interfaces)
-        for kind in lab.state_interfaces:
+        joint.extend(tag("command_interface", name=kind) for kind in commands)
+        for kind in states:
             state = tag("state_interface", name=kind)
             # A real joint's position must stay unknown until its driver has measured it.
-            if self.plugin in (MOCK_HARDWARE, GAZEBO_HARDWARE):
+            if self.stands_in:
                 state.append(tag("param", home if kind == "position" else 0, name="initial_value"))
             joint.append(state)
         return joint
@@ -113,9 +151,7 @@ class Control:
         nodes = {"controller_manager": manager}
         for name, arm in self.arms.items():
             joints = lab.robot.arms[name].joint_names
-            manager[arm.controller] = {
-                "type": "joint_trajectory_controller/JointTrajectoryController"
-            }
+            manager[arm.controller] = {"type": TRAJECTORY_TYPE}
             nodes[arm.controller] = {
                 "joints": list(joints),
                 "command_interfaces": ["position"],
@@ -136,4 +172,6 @@ class Control:
             if (holder := holder_of(arm.controller)) in self.inactive:
                 manager[holder] = {"type": HOLDER_TYPE}
                 nodes[holder] = {"joints": list(joints), "interface_name": "position"}
+        for name, (kind, values) in self.grippers.items():
+            manager[name], nodes[name] = {"type": kind}, values
         return {f"/**/{name}": {"ros__parameters": values} for name, values in nodes.items()}

@@ -113,15 +113,13 @@ class Lab:
 
 def _serial_scale(entry: Field) -> dict[str, str | int]:
     """The scale node's parameters; it knows the defaults and the protocols."""
-    given = entry.entries(("port", "baud_rate", "protocol"))
+    given = entry.entries(("port", "protocol", "baud_rate", "framing"))
     if not given:
         return {}
     parameters: dict[str, str | int] = {"port": entry["port"].text()}
     if "baud_rate" in given:
         parameters["baud_rate"] = round(entry["baud_rate"].number(None, 50, 4e6))
-    if "protocol" in given:
-        parameters["protocol"] = entry["protocol"].text()
-    return parameters
+    return parameters | {key: entry[key].text() for key in ("protocol", "framing") if key in given}
 
 
 def _master(entry: Field) -> str:

@@ -1,10 +1,8 @@
 """What kuka-lwr-ros2's hardware plugin asks of a description. This was read from its source."""
 
 from dataclasses import replace
-from xml.etree import ElementTree
 
 from primos_ros.errors import InvalidInput
-from primos_ros.motion.robot import urdf
 from primos_ros.nodes.bringup.lab import Lab
 
 LWR_HARDWARE = "lwr_hw/LWRSystemHardware"
@@ -38,6 +36,6 @@ def _parameters(lab: Lab, arm: str) -> dict[str, str]:
             f"{arm} to be called {', '.join(wanted)}, from the base on. They are "
             f"{', '.join(joints)}. Rename them under `joint_names` in the robot's YAML."
         )
-    flange = urdf.joints_of(ElementTree.fromstring(lab.robot.urdf))[joints[-1]].child
+    flange = lab.robot.joints[joints[-1]].child
     # Its default tip is no link of ours, and it compares the FRI cycle only with a rate given here.
     return {"tip": flange, "update_rate": str(lab.update_rate), **given}

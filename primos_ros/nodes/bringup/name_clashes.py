@@ -30,13 +30,14 @@ def claim(namespace: str) -> socket.socket:
     return holder
 
 
-def refuse_other_robot(namespace: str, controllers: Iterable[str]) -> None:
+def refuse_other_robot(
+    namespace: str, controllers: Iterable[str], other_actions: Iterable[str] = ()
+) -> None:
     """Raise AlreadyExists if one of these controllers answers: our goals would move its arm."""
     with Client(namespace) as client:
         node = client.node
-        actions = [
-            node.resolve_topic_name(f"{name}/follow_joint_trajectory") for name in controllers
-        ]
+        following = (f"{name}/follow_joint_trajectory" for name in controllers)
+        actions = [node.resolve_topic_name(name) for name in (*following, *other_actions)]
 
         def served() -> list[str]:
             return [name for name in actions if node.count_publishers(f"{name}/_action/status")]

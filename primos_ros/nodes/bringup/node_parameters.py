@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from primos_ros.nodes.bringup.grippers import recorded_joints
 from primos_ros.nodes.bringup.lab import Lab
 
 
@@ -11,8 +12,8 @@ def topics(lab: Lab) -> list[tuple[str, str]]:
 
 
 def recorder_parameters(lab: Lab) -> dict[str, Any]:
-    """It records the arms that may move."""
-    return {"joints": [joint for arm in lab.arms for joint in lab.robot.arms[arm].joint_names]}
+    """It records the arms that may move, with their grippers."""
+    return {"joints": [joint for arm in lab.arms for joint in recorded_joints(lab.robot, arm)]}
 
 
 def executor_parameters(lab: Lab) -> dict[str, Any]:

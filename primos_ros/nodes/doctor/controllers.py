@@ -5,6 +5,7 @@ from contextlib import suppress
 from typing import Any
 
 from primos_ros.errors import MissingDependency, NotReady
+from primos_ros.motion.robot.grippers import Gripper
 from primos_ros.nodes.client import Client
 from primos_ros.nodes.doctor.findings import Finding
 from primos_ros.nodes.executor.hand_guiding.managers import controllers_in, manager_services
@@ -44,16 +45,10 @@ def check_controller(
     client: Client, arm: GuidedArm, loaded: dict[str, Controller] | None
 ) -> Iterator[Finding]:
     """An arm's trajectory controller is there, has its joints, and is active unless it is free."""
-
-    def state_of(controller: str) -> str:
-        if loaded is None:
-            return "unknown"
-        return loaded[controller].state if controller in loaded else "not loaded"
-
     name, joints = arm.controller, arm.joints
+    state = "" if loaded is None else loaded[name].state if name in loaded else "not loaded"
     action = client.node.resolve_topic_name(f"{name}/follow_joint_trajectory")
     servers = client.node.count_publishers(f"{action}/_action/status")
-    free = "active" in (state_of(arm.teaching), state_of(arm.holder))
     controlled = parameters_of(client, name, ["joints"]).get("joints") or joints
     if servers == 0:
         problem = f"Nothing serves {action}. Start that controller, or correct its name."
@@ -64,13 +59,25 @@ def check_controller(
             f"{name} has the joints {', '.join(controlled)}; the robot's YAML gives it "
             f"{', '.join(joints)}. Make them agree."
         )
-    elif state_of(name) not in ("active", "unknown") and not free:
-        problem = f"{name} is {state_of(name)}. Activate it with `ros2 control switch_controllers`."
+    elif state not in ("active", "") and not arm.is_free(loaded or {}):
+        problem = f"{name} is {state}. Activate it with `ros2 control switch_controllers`."
     else:
-        known = f"; its state is {state_of(name)}" * (loaded is not None)
+        known = f"; its state is {state}" if state else ""
         yield Finding("controller", "ok", f"{action} is served{known}.")
         return
     yield Finding("controller", "problem", problem)
+
+
+def check_gripper(client: Client, name: str, gripper: Gripper, heard: Collection[str]) -> Finding:
+    """A gripper is served and reported. If not, only movements that use it are refused."""
+    action = client.node.resolve_topic_name(gripper.action)
+    if missing := [joint.name for joint in gripper.joints if joint.name not in heard]:
+        fault = f"The joint states lack {', '.join(missing)}, so {name} cannot be recorded or moved"
+    elif not client.node.count_publishers(f"{action}/_action/status"):
+        fault = f"Nothing serves {action}, so a movement that uses {name} is refused"
+    else:
+        return Finding("gripper", "ok", f"{action} is served.")
+    return Finding("gripper", "note", f"{fault}. Start it, or correct `grippers` in the YAML.")
 
 
 def check_teaching(client: Client, arm: GuidedArm, loaded: dict[str, Controller] | None) -> Finding:

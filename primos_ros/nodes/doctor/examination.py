@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from typing import Any
 from xml.etree.ElementTree import ParseError
 
@@ -12,21 +11,26 @@ from std_msgs.msg import String
 from primos_ros.demos.store.data_dir import Store
 from primos_ros.errors import NotReady, PrimosError
 from primos_ros.execution.choice import require_id
-from primos_ros.motion import Planner, Robot
+from primos_ros.execution.setups import setup_of
+from primos_ros.experience.setups import changed_parts
+from primos_ros.motion import Robot
 from primos_ros.nodes.client import Client
 from primos_ros.nodes.common.model_requests import joint_map_of, load_model
+from primos_ros.nodes.common.scene_messages import described_scene
 from primos_ros.nodes.doctor import findings
 from primos_ros.nodes.doctor.controllers import (
     check_controller,
+    check_gripper,
     check_teaching,
     loaded_controllers,
     parameters_of,
 )
 from primos_ros.nodes.doctor.findings import Finding
 from primos_ros.nodes.doctor.ros1 import check_link
-from primos_ros.nodes.doctor.scene import check_scene, scene_in_use
+from primos_ros.nodes.doctor.scene import check_scene
 from primos_ros.nodes.doctor.signals import Signals
 from primos_ros.nodes.executor.hand_guiding.setup import GuidedArm
+from primos_ros.pouring import Pouring
 
 DISCOVERY_SECONDS = 5.0
 QUIET_SECONDS = 15.0  # for a system to start, before we say what we wait for
@@ -73,6 +77,8 @@ class _Doctor:
         self._settings: dict[str, Any] = {}
         self._pose: dict[str, float] = {}
         self._teaching: list[Finding] = []  # those that waiting cannot mend
+        self._free = False
+        self._grippers: list[Finding] = []
         self._descriptions: list[String] = []
         latched = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
         client.node.create_subscription(
@@ -106,6 +112,10 @@ class _Doctor:
         yield from signals.check_joints(watched, settings["max_state_age"])
         yield from signals.check_clock()
         yield from self._check_controllers(robot, arms)
+        self._grippers = [
+            check_gripper(client, name, gripper, signals.pose)
+            for name, gripper in robot.grippers.items()
+        ]
         if robot.scene.bowl is not None:
             yield from signals.check_scale(simulated=self._count("simulator") > 0)
 
@@ -121,19 +131,9 @@ class _Doctor:
                 yield from findings.check_description(robot, description.data)
             except (ParseError, PrimosError) as error:
                 yield Finding("limits", "note", f"robot_description was not compared: {error}")
-        yield from self._teaching
+        yield from (*self._teaching, *self._grippers)
         state = self._client.call("executor/describe", timeout=DISCOVERY_SECONDS)
-        if not state.scene_frame:
-            from primos_ros.motion.robot.shapes import rpy_of
-            from primos_ros.msg import Box
-
-            state.scene_measured, state.scene_caveats = robot.scene_measured, robot.caveats
-            state.boxes = [
-                Box(name=b.name, xyz=b.pose[:3, 3], rpy=rpy_of(b.pose), size=b.size)
-                for b in (robot.scene.table, *robot.scene.boxes)
-                if b
-            ]
-        if state.teaching:
+        if state.teaching or self._free:
             message = "The arm is FREE for hand-guiding. Hold it; `primos teach --end` stiffens it."
             yield Finding("executor", "problem", message)
         elif state.stopped:
@@ -142,15 +142,29 @@ class _Doctor:
         if not state.model:
             yield Finding("model", "note", "None is loaded. Fit one; call executor/load_model.")
         elif self._pose:
-            model = load_model(Store(settings["data_dir"]), state.model)
-            require_id(model, state.model_id)
-            joint_map = joint_map_of([entry for entry in settings["joint_map"] if entry])
-            robot = replace(robot, scene=scene_in_use(robot, state))
-            planner = Planner(robot, model, joint_map=joint_map, speed_scale=state.speed_scale)
-            yield from findings.check_model(planner, self._pose)
+            yield from self._check_model(robot, state)
+
+    def _check_model(self, robot: Robot, state: Any) -> Iterator[Finding]:
+        model = load_model(Store(self._settings["data_dir"]), state.model)
+        require_id(model, state.model_id)
+        joint_map = joint_map_of([entry for entry in self._settings["joint_map"] if entry])
+        task = Pouring()  # which shifts a pour to a bowl that has moved, as the executor does
+        planner = task.planner(robot, model, joint_map=joint_map, speed_scale=state.speed_scale)
+        changed = changed_parts(state.setup, setup_of("", task, planner, robot.scene.bowl))
+        if edited := [part for part in changed if part in ("bowl", "cup", "limits")]:
+            yield Finding(
+                "model",
+                "note",
+                f"Not checked, since the YAML's {' and '.join(edited)} changed after the executor "
+                "read it. Launch again.",
+            )
+            return
+        planner = planner.with_scene(described_scene(robot.scene, state))
+        yield from findings.check_model(planner, self._pose, task)
 
     def _check_controllers(self, robot: Robot, arms: list[str]) -> Iterator[Finding]:
-        client, settings, self._teaching = self._client, self._settings, []
+        client, settings = self._client, self._settings
+        self._teaching, self._free = [], False
         for name in arms:
             kinds = ("controllers", "teaching_controllers", "driver_resets_command")
             if not (given := parameters_of(client, "executor", [f"{k}.{name}" for k in kinds])):
@@ -160,6 +174,7 @@ class _Doctor:
                 yield from (f for f in check_controller(client, arm, None) if f.level != "ok")
                 continue
             loaded = loaded_controllers(client, settings["controller_manager"], arm.controllers)
+            self._free |= arm.is_free(loaded or {})
             yield from check_controller(client, arm, loaded)
             if arm.teaching and arm.can_switch(loaded or {}):
                 self._teaching.append(check_teaching(client, arm, loaded))

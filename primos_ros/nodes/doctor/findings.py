@@ -9,6 +9,7 @@ import numpy as np
 from primos_ros.errors import UnsafeMotion
 from primos_ros.motion import Planner, Robot
 from primos_ros.motion.robot import urdf
+from primos_ros.tasks import Request, Task
 
 MAX_DEMONSTRATIONS = 200  # evenly spread; each takes a few milliseconds
 SLACK = 1e-3  # for limits that two files have rounded differently
@@ -66,17 +67,23 @@ def check_description(robot: Robot, published: str) -> Iterator[Finding]:
             )
 
 
-def check_model(planner: Planner, pose: Mapping[str, float]) -> Iterator[Finding]:
+def check_model(
+    planner: Planner, pose: Mapping[str, float], task: Task | None = None
+) -> Iterator[Finding]:
     """The demonstrations pass the executor's checks, and the arm can get to them from `pose`."""
-    model = planner.model
+    model, task = planner.model, task or Task()
+    yield from (Finding("model", "note", doubt) for doubt in planner.doubts)
     others = {name: value for name, value in pose.items() if name not in planner.joint_names}
     chosen = range(0, len(model.alphas), -(-len(model.alphas) // MAX_DEMONSTRATIONS))
     refused, slowings = {}, [1.0]
     for index in chosen:
         alpha = model.alphas[index]
-        start = model.movement(alpha).at([0.0]).positions[0]
+        taught = model.movement(alpha).at([0.0]).positions[0]
+        start = dict(zip(planner.joint_names, taught[planner.rows], strict=True))
         try:
-            slowings.append(planner.plan(alpha, start, others=others).movement_slowing)
+            slowings.append(
+                task.plan(planner, Request(alpha), alpha, others | start).movement_slowing
+            )
         except UnsafeMotion as error:
             refused[model.demo_names[index]] = error
     if refused:

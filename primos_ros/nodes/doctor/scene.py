@@ -1,33 +1,16 @@
 """The doctor's account of the scene that the executor holds, whatever the YAML on disk says."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from primos_ros.motion import Robot
 from primos_ros.motion.robot.scene import Scene
-from primos_ros.motion.robot.shapes import Shape, make_pose
+from primos_ros.nodes.common.scene_messages import described_scene
 from primos_ros.nodes.doctor.findings import Finding
 
 _SOURCES = {"yaml": "the YAML", "service": "executor/set_scene", "topic": "its topic"}
-
-
-def scene_in_use(robot: Robot, state: Any) -> Scene:
-    """The obstacles of a Describe response, with the sizes of this robot's bowl."""
-    boxes = {
-        box.name: Shape(box.name, "box", np.array(box.size), make_pose(box.xyz, box.rpy))
-        for box in state.boxes
-    }
-    bowl = robot.scene.bowl if state.bowl_position else None
-    table = boxes.pop("table", None)
-    return replace(
-        robot.scene,
-        table=table,
-        bowl=bowl and replace(bowl, position=np.array(state.bowl_position)),
-        boxes=tuple(boxes.values()),
-    )
 
 
 def check_scene(robot: Robot, state: Any, must_be_measured: bool) -> Iterator[Finding]:
@@ -36,7 +19,7 @@ def check_scene(robot: Robot, state: Any, must_be_measured: bool) -> Iterator[Fi
         advice = (
             "The YAML has been filled in since: launch again, so that the executor reads it."
             if robot.scene_measured
-            else "Then launch again with robot:= that file. `primos teach` works meanwhile."
+            else "Then launch with robot:=YOURS.yaml. Recording and `primos teach` work meanwhile."
         )
         reasons = " ".join(state.scene_caveats)
         yield Finding("scene", "problem", f"Resume is refused. {reasons} {advice}")
@@ -70,7 +53,7 @@ def _differs(robot: Robot, state: Any) -> bool:
 
     bowl = [] if robot.scene.bowl is None else list(robot.scene.bowl.position)
     return (
-        numbers(robot.scene) != numbers(scene_in_use(robot, state))
+        numbers(robot.scene) != numbers(described_scene(robot.scene, state))
         or (state.bowl_source not in ("service", "topic") and bowl != list(state.bowl_position))
         or list(robot.caveats) != list(state.scene_caveats)
     )

@@ -10,9 +10,10 @@ from primos_ros.nodes.client import Client
 from primos_ros.nodes.common.console import Console
 from primos_ros.nodes.common.status import raise_for
 from primos_ros.nodes.doctor.controllers import parameters_of
+from primos_ros.srv import Describe
 
 AT_THE_ROBOT = "Hand-guiding is not set up here: switch it on at the robot."
-ANSWER_SECONDS = 5.0
+ANSWER_SECONDS = 3.0
 STIFFEN_TRIES = 5
 RETRY_SECONDS = 2.0
 
@@ -63,13 +64,14 @@ def _has_controller(client: Client, arm: str) -> bool:
 
 def _end(client: Client, console: Console) -> None:
     try:
-        state = client.call("executor/describe", timeout=ANSWER_SECONDS)
+        if (state := client.ask(Describe, "executor/describe", ANSWER_SECONDS)) is None:
+            raise NotReady("The executor is gone; its log says whether it made the arm stiff.")
         if state.teaching or state.busy:
             _stiffen(client, console)
     except (PrimosError, KeyboardInterrupt) as error:
         raise NotReady(
-            "The arm may be STILL FREE: hold it. An executor that has ended says in its log "
-            f"whether it made the arm stiff; with one running, use `primos teach --end`. {error}"
+            "The arm may be STILL FREE: hold it. With an executor running, `primos teach --end` "
+            f"makes it stiff. {error}"
         ) from error
 
 

@@ -7,6 +7,7 @@ from typing import Any
 from primos_ros.demos.store.data_dir import Store
 from primos_ros.errors import InvalidInput, NotFound, PrimosError
 from primos_ros.motion import Robot
+from primos_ros.nodes.bringup.grippers import recorded_joints
 from primos_ros.nodes.client import Client
 from primos_ros.nodes.common.console import Console
 from primos_ros.nodes.common.messages import outcome_messages
@@ -88,7 +89,7 @@ class Teaching:
             raise InvalidInput("--arm needs --robot, or a running executor.")
         if arm not in robot.arms:
             raise NotFound.among("arm", arm, robot.arms)
-        return list(robot.arms[arm].joint_names)
+        return recorded_joints(robot, arm)
 
     def _arms(self) -> list[str] | None:
         """Those with a joint that is recorded; None if the robot is not known."""

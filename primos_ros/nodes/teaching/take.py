@@ -20,6 +20,7 @@ from primos_ros.nodes.common.signals import TopicSignal
 from primos_ros.nodes.doctor.signals import topics_read_by
 from primos_ros.nodes.executor.joint_states import JointStates
 from primos_ros.nodes.teaching.advice import cup_is_tilted, limit_warnings
+from primos_ros.pouring.plausibility import Contents
 from primos_ros.pouring.weighing import Weighing
 from primos_ros.tasks.rig import MAX_WAIT
 
@@ -88,7 +89,12 @@ class TakeRecorder:
             return None
         self._console.say("The take has ended.", bell=True)
         self._client.wait(self._weighing.weigh(), MAX_WAIT)
-        return Recorded(stopped.name, stopped.duration, self._weighing.grams, stopped.warnings)
+        grams, warnings = self._weighing.grams, list(stopped.warnings)
+        contents = Contents.of(self.robot.cup if self.robot else None)
+        if grams is not None and (reason := contents.impossible(grams)):
+            grams = None
+            warnings.append(f"The take is not weighed: {reason}.")
+        return Recorded(stopped.name, stopped.duration, grams, warnings)
 
     def _settle(self) -> None:
         watch, began = TakeWatch(self._rest_seconds), time.monotonic()

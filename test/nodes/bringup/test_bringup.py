@@ -143,6 +143,10 @@ def test_a_guided_arm_gets_a_holder_of_its_positions_unless_it_declines(tmp_path
         ({"arms": {"left": {"teaching_controller": "g"}}}, "give ros.arms.left.teaching_type"),
         ({"unreported_arms_at_home": "no"}, "must be true or false"),
         ({"arms": {"left": {"holder": "no"}}}, "ros.arms.left.holder must be true or false"),
+        ({"arms": {"left": {"driver_resets_command": 1}}}, "driver_resets_command must be true"),
+        ({"ros1_master": "robot-pc"}, "ros.ros1_master must be the lab's ROS_MASTER_URI"),
+        ({"serial_scale": {"baud_rate": 9600}}, "ros.serial_scale.port is missing"),
+        ({"outcome_topics": ["a b"]}, "ros.outcome_topics.0 is no ROS name"),
         ({"update_rate": 0}, "ros.update_rate must be from 10"),
         ({"command_interfaces": ["effort"]}, "must include position"),
     ],
@@ -204,4 +208,5 @@ def test_package_xml_declares_every_ros_package_that_is_imported_or_launched():
                 used.add(node.module.partition(".")[0])
         used |= set(re.findall(r'(?:\.node\(\s*|package=)"(\w+)"', file.read_text()))
     assert {"launch_ros", "ros_gz_bridge", "rclpy"} <= used
+    declared.add("rosbags")  # rosdep has no key for it, so the README installs it with pip
     assert used - declared - sys.stdlib_module_names == {"primos_ros"}

@@ -1,18 +1,22 @@
 """`primos doctor`, against running nodes and on its own."""
 
 import json
+import signal
+import threading
 from xml.etree import ElementTree
 
 import numpy as np
 import pytest
-from support.launching import write_yaml
+from primos_ros.msg import Box
+from support.controller_manager import TEACHING, MockManager
+from support.launching import NO_SCENE, write_yaml
 from support.lwr import JOINTS, LWR, REACH, START, lwr_swings
 from support.rig import EXECUTOR, Rig, store_model, swings
 
 from primos_ros.cli.main import main
 from primos_ros.model import PriMo
 from primos_ros.motion import Planner, Robot
-from primos_ros.nodes.doctor.findings import check_description, check_model, check_pose
+from primos_ros.nodes.doctor.findings import Finding, check_description, check_model, check_pose
 
 AT_HOME = dict(zip(JOINTS, LWR.home, strict=True))
 
@@ -43,8 +47,18 @@ def test_it_waits_for_a_healthy_system_and_then_notices_lost_joint_states(system
     said = " ".join(each["message"] for each in findings)
     assert "7 joints" in said
     assert "8 demonstrations" in said
+    assert "not what the robot's YAML says" not in said
 
-    Rig(system).faults(silent_arms=["arm"])
+    shelf = Box(
+        name="shelf", xyz=LWR.tool_path(JOINTS, (START + REACH)[None])["arm"][0], size=[0.02] * 3
+    )
+    rig = Rig(system)
+    rig.client.call("executor/set_scene", boxes=[shelf])
+    status, problems, findings = doctor()
+    assert "shelf" in problems["model"]
+    assert any("shelf at (" in each["message"] for each in findings)
+
+    rig.faults(silent_arms=["arm"])
     status, problems, _ = doctor()
     assert status == 1
     assert list(problems) == ["joint states"]
@@ -65,6 +79,34 @@ def test_it_names_each_fault_of_a_misconfigured_system(system, doctor, tmp_path)
     assert "clock:=/clock for a simulator" in problems["clock"]
     assert "Nothing serves" in problems["controller"]
     assert "Resume is refused. Cup, table and bowl are not measured" in problems["scene"]
+
+
+def test_it_judges_the_executors_scene_and_a_free_arm_and_unsafe_teaching(system, doctor, tmp_path):
+    robot = write_yaml(tmp_path / "r.yaml", {"extends": "darias"})
+    system.start("executor", robot=robot, require_measured_scene=True, **TEACHING)
+    client = system.client()
+    write_yaml(tmp_path / "r.yaml", NO_SCENE)  # filled in, but the executor has not read that
+    manager = MockManager(client.node)
+    manager.right.switch({manager.right.teaching, manager.right.holder})
+    del manager.left.types[manager.left.holder]
+    examined = threading.Event()
+    driver = threading.Thread(target=client.wait, args=(examined.is_set, 120))
+    driver.start()
+    problems = doctor()[1]
+    examined.set()
+    driver.join()
+    system.stop("executor", signal.SIGKILL)
+    assert "are not measured" in problems["scene"]
+    assert "launch again" in problems["scene"]
+    assert "The arm is FREE" in problems["executor"]
+    assert "left_arm_controller_holder is not loaded" in problems["hand-guiding"]
+
+
+def test_its_last_line_says_why_a_system_is_not_ready(monkeypatch, capsys):
+    found = [Finding("scene", "problem", "Measure it."), Finding("model", "note", "None.")]
+    monkeypatch.setattr("primos_ros.nodes.doctor.examination.examine", lambda *_: found)
+    assert main(["doctor", "--exit-zero"]) == 0
+    assert capsys.readouterr().out.endswith("primos_ros is not ready. Measure it.\n")
 
 
 def test_without_an_executor_it_says_where_it_looked(system, doctor, monkeypatch):

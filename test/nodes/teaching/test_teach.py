@@ -26,12 +26,13 @@ class Lab:
     """An arm that a script moves, a scale, and the command with its terminal."""
 
     def __init__(self, system, scale):
+        system.ros_arguments += ["-r", "joint_states:=arm/states"]  # as a lab's YAML may say
         system.start("recorder")
         self.system, self.client, self.store = system, system.client(), Store(system.data_dir)
         (self.pour,) = scripted_pours(Robot.load("darias"), 1)
         self.pose, self.grams, self.silent, self.text = self.pour.positions[0], 300.0, False, ""
         node = self.client.node
-        states = node.create_publisher(JointState, "joint_states", 100)
+        states = node.create_publisher(JointState, "arm/states", 100)
         readings = node.create_publisher(Float64, "scale", 10)
 
         def publish():
@@ -45,7 +46,7 @@ class Lab:
         node.create_timer(0.02, publish)
         self.terminal, self._far_end = pty.openpty()
         os.set_blocking(self.terminal, False)
-        self.process = None
+        self.process, self.arms = None, None
 
     def teach(self, *options):
         command = [sys.executable, "-m", "primos_ros.cli", "teach", "pours", "--json", *options]
@@ -97,10 +98,11 @@ class Lab:
 
         def describe(request, response):
             response.robot, response.can_teach = "darias", True
-            response.teaching = calls[-1:] == ["free"]
+            response.teaching = "free" in calls and calls[-1] != "stiff"
             return response
 
         def teach(request, response):
+            self.arms = list(request.arms) if request.enable else self.arms
             if not request.enable and "moving" not in calls:
                 calls.insert(0, "moving")
                 response.status = Status(code=Status.NOT_READY, message="The arm is moving.")
@@ -108,7 +110,7 @@ class Lab:
                 calls.append("free" if request.enable else "stiff")
             return response
 
-        node.create_service(Describe, "executor/describe", describe)
+        self.describing = node.create_service(Describe, "executor/describe", describe)
         node.create_service(Teach, "executor/teach", teach)
         node.create_service(Command, "executor/stop", lambda _, done: calls.append("stop") or done)
         return calls
@@ -122,12 +124,13 @@ def lab(system, request):
 
 
 def test_a_hands_free_session_weighs_each_pour_and_sits_out_a_tilted_pause(lab):
-    lab.teach("--robot", "darias", "--countdown", "0.2", "--takes", "2")
+    lab.teach("--robot", "darias", "--countdown", "0.2", "--takes", "2", "--context", "h=0.3")
     lab.take(grams=54, pause=2.0)
     lab.take(grams=20)
     assert lab.finish()["outcomes"] == {"demo_0001": {"grams": 54}, "demo_0002": {"grams": 20}}
     for demo in lab.store.load("pours"):
         assert demo.outcomes["grams"] in (54, 20)
+        assert demo.context == {"h": 0.3}
         np.testing.assert_allclose(demo.positions[[0, -1]], lab.pour.positions[[0, -1]], atol=0.02)
 
 
@@ -168,4 +171,30 @@ def test_an_interrupt_keeps_the_finished_take_and_makes_the_arm_stiff_again(lab)
     lab.process.send_signal(signal.SIGTERM)
     assert lab.finish()["demonstrations"] == 1
     assert calls == ["moving", "stop", "free", "stiff"]
+    assert lab.arms == ["right"]  # the arm whose joints are recorded
     assert lab.store.load("pours")[0].outcomes == {"grams": 30}
+
+
+def test_an_arm_that_was_left_free_is_made_stiff_even_if_nothing_is_taught(lab):
+    calls = lab.pretend_executor()
+    calls[:] = ["moving", "free"]
+    lab.teach()
+    lab.expect("FREE already")
+    lab.expect("press Enter to free it", "q")
+    lab.expect("Nothing was recorded")
+    assert calls[-1] == "stiff"
+
+
+def test_a_session_warns_of_an_absurd_weight_and_of_losing_its_executor(lab):
+    lab.pretend_executor()
+    lab.teach()
+    lab.expect("press Enter to free it", "")
+    lab.expect("Enter arms it", "")
+    lab.expect("Ready: move the arm.")
+    lab.grams = 0.0  # somebody lifts the bowl
+    lab.move([lab.pose + 0.2, lab.pose], 0.3)
+    lab.expect("not weighed: the scale's reading fell by 300 g")
+    lab.client.node.destroy_service(lab.describing)
+    lab.process.send_signal(signal.SIGTERM)
+    lab.expect("may be STILL FREE")
+    assert lab.process.wait(60) == 1

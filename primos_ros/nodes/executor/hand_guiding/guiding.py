@@ -23,14 +23,13 @@ LOOK_SECONDS = 1.0
 REST_SECONDS = 0.3
 EXIT_REST_SECONDS = 2.0  # `ros2 launch` kills us after 10
 SWITCHING = "switching controllers"
-GUIDED = "The arm is being hand-guided. Call teach with enable false, then resume."
+GUIDED = "Stopped for hand-guiding."
 
 
 class HandGuiding:
     """Declares hand-guiding's parameters, and keeps the gate shut while an arm is free."""
 
-    def __init__(self, hardware: Hardware, gate: Gate | None = None) -> None:
-        gate = gate or Gate(False)
+    def __init__(self, hardware: Hardware, gate: Gate) -> None:
         self._hardware, self._gate, node = hardware, gate, hardware.node
         manager = node.parameter(
             "controller_manager", "controller_manager", "ros2_control's manager, for hand-guiding."
@@ -107,16 +106,6 @@ class HandGuiding:
         else:
             response.status.message = f"The arm is free ({free}): hold it."
 
-    async def require_safe_return(self) -> None:
-        """For a caller that holds a gate of its own."""
-        self._chosen(())
-
-    async def switch(self, enable: bool) -> None:
-        """For a caller that holds a gate of its own."""
-        from primos_ros.srv import Teach
-
-        await self.teach(Teach.Request(enable=enable), Teach.Response())
-
     def _chosen(self, names: Sequence[str]) -> list[GuidedArm]:
         for name in names:
             if name not in self._hardware.controllers:
@@ -171,7 +160,9 @@ class HandGuiding:
 
     def _notice(self) -> None:
         if self._switching.free_arms and not self._gate.teaching:
-            self._hardware.node.get_logger().warning(f"An arm was found free. {GUIDED}")
+            self._hardware.node.get_logger().warning(
+                "An arm is FREE. `primos teach --end` stiffens it."
+            )
             self._shut()
         self._gate.teaching = bool(self._switching.free_arms)
 

@@ -40,6 +40,11 @@ class GuidedArm:
         """Every controller that may command it."""
         return self.controller, self.teaching, self.holder
 
+    def is_free(self, loaded: Mapping[str, Controller]) -> bool:
+        """Whether it is hand-guided, or was left halfway there."""
+        guiding = loaded.keys() & {self.teaching, self.holder}
+        return any(loaded[name].state == "active" for name in guiding)
+
     def can_switch(self, loaded: Mapping[str, Controller]) -> bool:
         """Whether its teaching controller is loaded and configured."""
         return _usable(loaded, self.teaching)

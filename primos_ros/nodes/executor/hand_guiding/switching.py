@@ -26,8 +26,8 @@ class Switching:
 
     @property
     def free_arms(self) -> list[GuidedArm]:
-        """Those that are hand-guided, or were left halfway there."""
-        return [arm for arm in self._arms if self._active((arm.teaching, arm.holder))]
+        """As of the last look or switch."""
+        return [arm for arm in self._arms if arm.is_free(self._loaded)]
 
     def is_stiff(self, arm: GuidedArm) -> bool:
         """Whether its trajectory controller, and no other, commands it."""
