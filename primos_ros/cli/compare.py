@@ -3,14 +3,17 @@
 import argparse
 import itertools
 import sys
+from functools import partial
 from pathlib import Path
 
 from primos_ros.cli.output import Output
 from primos_ros.cli.recordings import add_recording_arguments, load_recordings
 from primos_ros.errors import InvalidInput, MissingDependency
-from primos_ros.files import atomic_write
+from primos_ros.files import atomic_write, guard_output, signature
 from primos_ros.studies.comparison import compare
-from primos_ros.studies.tables import grid_csv, markdown
+from primos_ros.studies.tables import CSV_COLUMNS, grid_csv, markdown
+
+SIGNED = ("summary.md", "heat_maps.png", "parameters.png", "bands.png")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -20,17 +23,23 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "-o", "--output", type=Path, metavar="DIR", help="default: a new folder `comparison`"
     )
     parser.add_argument("--components", type=int, metavar="N", help="for the models (default: 3)")
+    parser.add_argument("--overwrite", action="store_true", help="replace any files in the way")
 
 
 def run(arguments: argparse.Namespace) -> Output:
     """Compare, and write the tables and plots."""
     folder = arguments.output or _unused_folder()
     _check_folder(folder, arguments.paths + ([arguments.outcomes] if arguments.outcomes else []))
+    guard = partial(guard_output, command="compare", overwrite=arguments.overwrite)
+    guard(folder / "errors.csv", is_own=_is_own_table)
+    for name in SIGNED:
+        guard(folder / name)
     comparison = compare(
         load_recordings(arguments), arguments.components, lambda step: print(step, file=sys.stderr)
     )
     text = markdown(comparison)
-    files = {"summary.md": f"{text}\n".encode(), "errors.csv": grid_csv(comparison).encode()}
+    signed = f"{text}\n\n<!-- {signature('compare')} -->\n"
+    files = {"summary.md": signed.encode(), "errors.csv": grid_csv(comparison).encode()}
     try:
         from primos_ros.studies.plots import pictures
 
@@ -44,6 +53,12 @@ def run(arguments: argparse.Namespace) -> Output:
         {**comparison.summary(), "files": [str(folder / name) for name in files]},
         f"{text}\n\nWrote {', '.join(files)} to {folder}",
     )
+
+
+def _is_own_table(path: Path) -> bool:
+    header = ",".join(CSV_COLUMNS).encode() + b"\n"
+    with path.open("rb") as file:
+        return file.read(len(header)) == header
 
 
 def _unused_folder() -> Path:

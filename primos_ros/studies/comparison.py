@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 
 from primos_ros.demos import Demonstration
-from primos_ros.errors import InvalidInput
+from primos_ros.errors import InvalidInput, MissingDependency
 from primos_ros.model import PriMo
 from primos_ros.model.arguments import whole_number
 from primos_ros.model.evaluation import Errors, folds, held_out
+from primos_ros.model.fitting.grippers import find_grippers
 from primos_ros.model.fitting.preparation import checked, trimmed
 from primos_ros.studies.bands import Bands, variance_bands
 from primos_ros.studies.grid import METHODS, Grid, error_grids
@@ -31,6 +32,8 @@ class Comparison:
         spread: The RMS of the demonstrations about their mean movement, in rad.
         grids: By split.
         models: The mean errors of the default and the published model, by model and split.
+        autoencoder: By the size of the code, the errors of "pca" and "autoencoder" in each split.
+            It is empty without scikit-learn.
     """
 
     joint_names: tuple[str, ...]
@@ -40,6 +43,7 @@ class Comparison:
     grids: dict[str, Grid]
     bands: Bands
     models: dict[str, dict[str, dict[str, Any]]]
+    autoencoder: dict[int, dict[str, tuple[float, float]]]
 
     def summary(self) -> dict[str, Any]:
         """The main figures, ready for JSON."""
@@ -59,6 +63,12 @@ class Comparison:
                     for split, grid in self.grids.items()
                 }
                 for method in METHODS
+            },
+            "autoencoder": {
+                str(size): {
+                    name: dict(zip(SPLITS, pair, strict=True)) for name, pair in row.items()
+                }
+                for size, row in self.autoencoder.items()
             },
             "band_coverage": {
                 label: dict(zip(SPLITS, shares, strict=True))
@@ -107,16 +117,30 @@ def compare(
         grids,
         bands,
         models,
+        _autoencoder(demos, count, progress),
     )
+
+
+def _autoencoder(
+    demos: Sequence[Demonstration], count: int, progress: Callable[[str], None]
+) -> dict[int, dict[str, tuple[float, float]]]:
+    try:
+        from primos_ros.studies.autoencoder import autoencoder_errors
+    except MissingDependency as error:
+        progress(f"Note: the autoencoder is left out. {error}")
+        return {}
+    progress("Training autoencoders")
+    return autoencoder_errors(demos, sorted({1, count}))
 
 
 def model_errors(
     demos: Sequence[Demonstration], fit: Callable[[Sequence[Demonstration]], PriMo]
 ) -> dict[str, dict[str, Any]]:
     """Mean errors by split: of path and outcomes as recorded, and against time after trimming."""
+    grippers = find_grippers(demos, None)
     recorded, moving = (
         (Errors.of([fit(some)] * len(some), some), held_out(some, fit))
-        for some in (demos, [trimmed(demo) for demo in demos])
+        for some in (demos, [trimmed(demo, grippers) for demo in demos])
     )
     return {
         split: {

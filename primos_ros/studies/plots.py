@@ -4,6 +4,7 @@ import io
 
 import numpy as np
 
+from primos_ros.files import signature
 from primos_ros.optional import needs
 from primos_ros.studies.bands import PHASES, WIDTH
 from primos_ros.studies.comparison import Comparison
@@ -21,7 +22,9 @@ def pictures(comparison: Comparison) -> dict[str, bytes]:
     files = {}
     for draw in (heat_maps, parameters, bands):
         image = io.BytesIO()
-        draw(comparison).savefig(image, format="png", dpi=90)
+        draw(comparison).savefig(
+            image, format="png", dpi=90, metadata={"Description": signature("compare")}
+        )
         files[f"{draw.__name__}.png"] = image.getvalue()
     return files
 

@@ -15,6 +15,10 @@ ERRORS = {
     "in_seconds": "At equal seconds, trimmed",
     "in_progress": "At equal shares of the duration, trimmed",
 }
+CSV_COLUMNS = (
+    *("method", "n_basis", "n_components"),
+    *(f"{split}_{kind}" for split in SPLITS for kind in ("rmse", "nrmse", "of_spread")),
+)
 
 
 def markdown(comparison: Comparison) -> str:
@@ -47,24 +51,36 @@ def markdown(comparison: Comparison) -> str:
             "rad. In brackets is the same error as a share of the spread about the mean movement, "
             f"{comparison.spread:.4g} rad. A dash means that no size reaches it.",
             _table(["NRMSE", *shares], needed),
+            *_autoencoder(comparison),
             "## Positions inside the 95% band",
             _table(["Model, as published", "Share"], coverage),
         ]
     )
 
 
+def _autoencoder(comparison: Comparison) -> list[str]:
+    rows = [
+        [str(size), *(_pair(f"{1e3 * error:.1f}" for error in pair) for pair in errors.values())]
+        for size, errors in comparison.autoencoder.items()
+    ]
+    section = [
+        "## An autoencoder in place of the PCA",
+        "The RMSE in mrad, for the same weights, without trimming or alignment.",
+        _table(["Numbers a movement", "PCA", "Autoencoder"], rows),
+    ]
+    return section if rows else []
+
+
 def grid_csv(comparison: Comparison) -> str:
     """One row for each method, f and c."""
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
-    scales = {"rmse": 1.0, "nrmse": comparison.pooled_std, "of_spread": comparison.spread}
-    writer.writerow(
-        ["method", "n_basis", "n_components", *(f"{s}_{kind}" for s in SPLITS for kind in scales)]
-    )
+    scales = (1.0, comparison.pooled_std, comparison.spread)
+    writer.writerow(CSV_COLUMNS)
     for method in METHODS:
         errors = np.stack([comparison.grids[split].errors[method] for split in SPLITS], axis=-1)
         for row, column in np.argwhere(np.isfinite(errors[..., 0])):
-            values = np.outer(errors[row, column], 1 / np.array(list(scales.values()))).ravel()
+            values = np.outer(errors[row, column], 1 / np.array(scales)).ravel()
             cells = ("" if np.isnan(value) else f"{value:.6g}" for value in values)
             writer.writerow([method, BASIS_SIZES[row], column + 1, *cells])
     return text.getvalue()

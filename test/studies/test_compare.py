@@ -1,5 +1,7 @@
 import csv
 import json
+import sys
+from importlib.util import find_spec
 
 import numpy as np
 import pytest
@@ -40,6 +42,7 @@ def test_compare_writes_tables_and_plots_beside_earlier_ones(tmp_path, monkeypat
     result, folder = json.loads(capsys.readouterr().out), tmp_path / "comparison-2"
     errors = {name: splits["held_out"]["path"] for name, splits in result["models"].items()}
     assert errors["default"] < errors["as_published"]
+    assert list(result["autoencoder"]) == (["1", "2"] if find_spec("sklearn") else [])
     assert r"a\|\<b\>" in (folder / "summary.md").read_text("utf-8")
     with (folder / "errors.csv").open() as file:
         first = next(csv.DictReader(file))
@@ -61,3 +64,42 @@ def test_refusals_name_the_cause(tmp_path, monkeypatch, capsys, n, words, messag
     write_demonstrations(DEMOS[:n], "pours")
     assert main(["compare", "pours", *words]) == 1
     assert message in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("name", ["summary.md", "errors.csv", "bands.png"])
+def test_someone_elses_file_is_not_replaced(tmp_path, monkeypatch, capsys, name):
+    monkeypatch.chdir(tmp_path)
+    write_demonstrations(DEMOS, "pours")
+    (tmp_path / "out").mkdir()
+    (tmp_path / "out" / name).write_text("my notes")
+    assert main(["compare", "pours", "-o", "out"]) == 1
+    assert f"{name} exists" in capsys.readouterr().err
+    assert [path.read_text() for path in (tmp_path / "out").iterdir()] == ["my notes"]
+
+
+def test_without_scikit_learn_the_rest_is_written_and_can_be_written_again(
+    tmp_path, monkeypatch, capsys
+):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delitem(sys.modules, "primos_ros.studies.autoencoder", raising=False)
+    monkeypatch.setitem(sys.modules, "sklearn.exceptions", None)
+    write_demonstrations(DEMOS[:3], "pours")
+    assert [main(["compare", "pours", "-o", "out"]) for _ in range(2)] == [0, 0]
+    assert "pip install scikit-learn" in capsys.readouterr().err
+    assert "Autoencoder" not in (tmp_path / "out" / "summary.md").read_text("utf-8")
+
+
+def test_the_autoencoder_follows_a_curved_family_that_one_component_cannot():
+    pytest.importorskip("sklearn")
+    from primos_ros.studies.autoencoder import autoencoder_errors
+
+    times = np.linspace(0, 1, 60)
+    demos = [
+        Demonstration(times, np.outer(times, [np.cos(angle), np.sin(angle)]), "xy")
+        for angle in np.linspace(0, 2.5, 12)
+    ]
+    errors = autoencoder_errors(demos, [1])[1]
+    assert errors["pca"][0] == pytest.approx(
+        error_grids(demos)[0].errors[WEIGHTED][BASIS_SIZES.index(20), 0], rel=0.01
+    )
+    assert errors["autoencoder"][1] < 0.5 * errors["pca"][1]

@@ -122,46 +122,57 @@ function makeStage() {
   };
   Plotly.newPlot(view, traces, layout, { displayModeBar: false, responsive: true, scrollZoom: false });
 
-  let [curves, law, progress, playing, held, visible, last] = [null, null, 0, false, false, true, 0];
-  const replace = (byTrace) => {
-    const sets = Object.values(byTrace).map(coordinates);
-    const [x, y, z] = ["x", "y", "z"].map((name) => column(sets, name));
-    Plotly.restyle(view, { x, y, z }, Object.keys(byTrace).map(Number));
-  };
-  const pose = (others = {}) => {
-    const poses = bodyPoses(curves.map((curve) => readAt(curve, readAt(law.phases, progress))));
-    replace({ 0: cornersOf("robot", poses), 1: cornersOf("cup", poses), ...others });
-    scrubber.value = progress;
-    byId("clock").value = `${(progress * law.duration).toFixed(1)} s`;
-  };
-  const play = (on) => {
-    playing = on;
+  const player = { progress: 0, playing: false, held: false, visible: true, last: 0 };
+  let curves, law;
+  let pending = null; // new points by trace, which the next frame draws along with the arm
+
+  function play(on) {
+    player.playing = on;
     button.textContent = on ? "Pause" : "Play";
-  };
-  const advance = (now) => {
+  }
+
+  function drawFrame() {
+    const phase = readAt(law.phases, player.progress);
+    const poses = bodyPoses(curves.map((curve) => readAt(curve, phase)));
+    const changes = { ...pending, robot: cornersOf("robot", poses), cup: cornersOf("cup", poses) };
+    const sets = Object.values(changes).map(coordinates);
+    const indices = Object.keys(changes).map((name) => column(traces, "name").indexOf(name));
+    Plotly.restyle(view, { x: column(sets, "x"), y: column(sets, "y"), z: column(sets, "z") }, indices);
+    pending = null;
+    scrubber.value = player.progress;
+    byId("clock").value = `${(player.progress * law.duration).toFixed(1)} s`;
+  }
+
+  function advance(now) {
+    const began = performance.now();
     // Redrawing would take the camera out of a hand that is turning it.
-    if (playing && visible && !held && curves) {
-      progress = (progress + Math.min(now - last, 500) / 1000 / law.duration) % 1;
-      pose();
+    if (player.visible && !player.held && (player.playing || pending)) {
+      const seconds = player.playing ? Math.min(now - player.last, 500) / 1000 : 0;
+      if (seconds) player.progress = (player.progress + seconds / law.duration) % 1;
+      drawFrame();
     }
-    last = now;
-    setTimeout(() => requestAnimationFrame(advance), 25);
-  };
-  button.onclick = () => play(!playing);
+    player.last = now;
+    // Resting as long as the frame took leaves a slow device time for the sliders.
+    setTimeout(() => requestAnimationFrame(advance), Math.max(performance.now() - began, 15));
+  }
+
+  button.onclick = () => play(!player.playing);
   scrubber.oninput = () => {
     play(false);
-    progress = scrubber.valueAsNumber;
-    pose();
+    player.progress = scrubber.valueAsNumber;
+    pending ??= {};
   };
-  view.addEventListener("pointerdown", () => (held = true), true);
-  for (const name of ["pointerup", "pointercancel"]) addEventListener(name, () => setTimeout(() => (held = false), 50));
-  new IntersectionObserver((entries) => (visible = entries.at(-1).isIntersecting)).observe(view);
+  view.addEventListener("pointerdown", () => (player.held = true), true);
+  for (const name of ["pointerup", "pointercancel"]) {
+    addEventListener(name, () => setTimeout(() => (player.held = false), 50));
+  }
+  new IntersectionObserver((entries) => (player.visible = entries.at(-1).isIntersecting)).observe(view);
   play(!matchMedia("(prefers-reduced-motion)").matches);
   requestAnimationFrame(advance);
 
   return (alpha, shown) => {
     [curves, law] = [data.mean.map((_, joint) => pathOf(alpha, joint)), timeLaw(alpha)];
-    pose({ 2: bowlFor(alpha, start), 5: toolPath(curves), 6: shown === null ? [] : ways[shown] });
+    pending = { bowl: bowlFor(alpha, start), chosen: toolPath(curves), shown: ways[shown] ?? [] };
   };
 }
 
