@@ -40,6 +40,11 @@ class Deviation:
         """In s."""
         return float(LAGS[self._roughness.argmin()])
 
+    @property
+    def cycles_ahead(self) -> float:
+        """Whether the controller commands what is due one cycle later, as 0 or 1."""
+        return float(CYCLES_AHEAD[self._roughness.argmin()])
+
     def offset(self) -> tuple[Array, Array]:
         """(d,) the offset that noise does not explain in rad, and (d,) its growth in rad/s."""
         best = self._roughness.argmin()

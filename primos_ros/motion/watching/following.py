@@ -79,6 +79,11 @@ class Following:
         """The controller's clock; without feedback, one that is not scaled."""
         return self.clock if self.clock.stamps else self._unscaled
 
+    @property
+    def lead(self) -> float:
+        """By how many seconds of the trajectory the command is ahead of the controller's time."""
+        return self.cycle * self.deviation.cycles_ahead
+
     def time(self, now: float) -> float:
         """The trajectory's time at the ROS time `now`, as far as it is known."""
         if not self.timing.stamps:

@@ -24,29 +24,33 @@ _MOST_POSES = 80
 class _Margins:
     """The distances that the joints in `columns` must leave, on their way from the pose `start`."""
 
-    def __init__(self, robot: Robot, columns: Indices, start: Array) -> None:
+    def __init__(self, robot: Robot, columns: Indices, start: Array, openings: Array) -> None:
         self._pairs, self._body_poses = Pairs(robot, columns), robot.kinematics.body_poses
         self._margin = MARGIN_SHARE * self._pairs.clearance
         self._needed = np.full(len(self._pairs), self._margin)
         # An arm that starts close to something may get away from it.
-        gaps = self._pairs.gaps(self._margin / _KEPT_SHARE, self._body_poses(start[None]))
+        gaps = self._pairs.gaps(self._margin / _KEPT_SHARE, self._body_poses(start[None], openings))
         np.minimum.at(self._needed, gaps.pairs, _KEPT_SHARE * gaps.widths)
 
-    def broken(self, poses: Array) -> tuple[str, str] | None:
+    def broken(self, poses: Array, openings: Array) -> tuple[str, str] | None:
         """The first two bodies that come too near at these (n, joints) poses."""
-        gaps = self._pairs.gaps(self._margin, self._body_poses(poses))
+        gaps = self._pairs.gaps(self._margin, self._body_poses(poses, openings))
         too_near = gaps.pairs[gaps.widths < self._needed[gaps.pairs]]
         return self._pairs.names(too_near[0]) if too_near.size else None
 
 
-def require_room(robot: Robot, pose: Mapping[str, float], sag: Mapping[str, float]) -> None:
+def require_room(
+    robot: Robot, pose: Mapping[str, float], openings: Array, sag: Mapping[str, float]
+) -> None:
     """Raise NotReady unless joints that stand `sag` from their commands could sag as far again.
 
     A trajectory that starts at their measured `pose` has that effect.
     """
     start, lower = robot.pose(pose), {name: pose[name] + sag[name] for name in sag}
-    margins = _Margins(robot, np.array([robot.joint_names.index(name) for name in sag]), start)
-    if touching := margins.broken(np.linspace(start, robot.pose({**pose, **lower}), 20)):
+    margins = _Margins(
+        robot, np.array([robot.joint_names.index(name) for name in sag]), start, openings
+    )
+    if touching := margins.broken(np.linspace(start, robot.pose({**pose, **lower}), 20), openings):
         joint = max(sag, key=lambda name: abs(sag[name]))
         raise NotReady(
             f"{joint} stands {abs(sag[joint]):.3f} rad from its command, so a new movement could "
@@ -58,6 +62,8 @@ def require_room(robot: Robot, pose: Mapping[str, float], sag: Mapping[str, floa
 class Nearness:
     """Carries the arms' measured offsets along the stretch of path that braking would take.
 
+    There must be room for twice the offsets, since a soft arm sags again if its goal is canceled.
+
     Args:
         robot: With the scene that the path was checked in.
         start: The measured positions at the start.
@@ -66,6 +72,7 @@ class Nearness:
     def __init__(self, robot: Robot, arms: Sequence[Following], start: Mapping[str, float]) -> None:
         self._robot, self._arms, self._start = robot, arms, start
         self._compared = 0
+        self._margins: _Margins | None = None
 
     @cached_property
     def _columns(self) -> list[list[int]]:
@@ -75,11 +82,7 @@ class Nearness:
     def _accelerations(self) -> list[Array]:
         return [self._robot.limits(arm.names).acceleration for arm in self._arms]
 
-    @cached_property
-    def _margins(self) -> _Margins:
-        return _Margins(self._robot, np.concatenate(self._columns), self._robot.pose(self._start))
-
-    def check(self, pose: Mapping[str, float]) -> None:
+    def check(self, pose: Mapping[str, float], openings: Array) -> None:
         """Raise MotionFailed if the arms must brake now. `pose` places the joints that stand."""
         arms, compared = self._arms, sum(arm.compared for arm in self._arms)
         if compared == self._compared or not all(arm.compared for arm in arms):
@@ -91,7 +94,10 @@ class Nearness:
         apart = np.ptp([arm.timing.at(arms[0].timing.stamps[-1]) for arm in arms])
         if drift + apart + np.abs(np.concatenate(offsets, axis=1)).sum() < _NEGLIGIBLE:
             return
-        if touching := self._margins.broken(self._ahead(self._robot.pose(pose), offsets)):
+        if self._margins is None:
+            columns, start = np.concatenate(self._columns), self._robot.pose(self._start)
+            self._margins = _Margins(self._robot, columns, start, openings)
+        if touching := self._margins.broken(self._ahead(self._robot.pose(pose), offsets), openings):
             body, other = touching
             off = np.abs(np.concatenate([offset for offset, _ in offsets]))
             joint = [name for arm in arms for name in arm.names][off.argmax()]
@@ -116,13 +122,8 @@ class Nearness:
         for arm, columns, (here, _), (offset, growth) in zip(
             self._arms, self._columns, spans, offsets, strict=True
         ):
-            ahead[..., columns] = arm.spline.positions(here + longest * shares) + offset
-            ahead[1][:, columns] += np.minimum(0.1 + longest * shares, _REACTION)[:, None] * growth
-            if (
-                here + longest >= arm.spline.times[-1]
-                and np.abs(offset).max() > arm.tolerances.goal
-            ):
-                # A controller that gives up on its goal commands the measured pose.
-                ahead[:, -1, columns] += offset
-        growing = any(growth.any() for _, growth in offsets)
-        return ahead[: 1 + growing].reshape(-1, len(pose))
+            grown = offset + np.minimum(0.1 + longest * shares, _REACTION)[:, None] * growth
+            ahead[..., columns] = arm.spline.positions(here + longest * shares) + grown
+            # A goal that is canceled or aborted leaves the measured pose as the command.
+            ahead[1][:, columns] += offset
+        return ahead.reshape(-1, len(pose))

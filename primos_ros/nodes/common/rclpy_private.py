@@ -1,19 +1,38 @@
 """Everything that we use of rclpy and that it does not document. A test pins each piece."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
+from rclpy.action import ActionServer
 from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.client import Client
 from rclpy.executors import await_or_execute
 from rclpy.subscription import Subscription
 
-__all__ = ["await_or_execute", "send_request", "take_messages", "take_responses", "unschedule"]
+__all__ = [
+    "CancelAllServer",
+    "await_or_execute",
+    "send_request",
+    "take_messages",
+    "take_responses",
+    "unschedule",
+]
 
 
 class _NeverScheduled(ReentrantCallbackGroup):
     def can_execute(self, entity: object) -> bool:
         return False
+
+
+class CancelAllServer(ActionServer):
+    """Calls `on_cancel_all` for a request to cancel every goal, even if it knows of none."""
+
+    on_cancel_all: Callable[[], None]
+
+    async def _execute_cancel_request(self, header_and_request: Any) -> None:
+        if not any(header_and_request[1].goal_info.goal_id.uuid):
+            self.on_cancel_all()
+        await super()._execute_cancel_request(header_and_request)
 
 
 def unschedule(entity: Subscription | Client) -> None:

@@ -1,5 +1,6 @@
 """Goals sent to one arm's FollowJointTrajectory controller, and what became of them."""
 
+import math
 import time
 from collections.abc import Callable
 from typing import Any
@@ -32,7 +33,7 @@ __all__ = ["GOAL_TIME", "ArmController", "SentGoal", "Tolerances"]
 ANSWER_SECONDS = 2.0  # a killed server looks ready for 20 s and never answers
 GOAL_TIME = 1.0  # s that the arm may lag at the end; without it a controller can wait forever
 _UNCHECKED = -1.0  # as a tolerance
-_LOST_SECONDS = 1.0  # a server that answers all else for this long has lost a goal's request
+_LOST_SECONDS = 5.0  # by then the middleware would have sent a dropped request again
 _CAUSES = {
     FollowJointTrajectory.Result.PATH_TOLERANCE_VIOLATED: "the arm left the path tolerance",
     FollowJointTrajectory.Result.GOAL_TOLERANCE_VIOLATED: "the arm did not reach the goal in time",
@@ -40,7 +41,11 @@ _CAUSES = {
 
 
 class ArmController:
-    """The action client for one arm. `changed` is called whenever one of its goals changes."""
+    """The action client for one arm. `changed` is called whenever one of its goals changes.
+
+    Attributes:
+        topic_used: Whether a program may have sent it a trajectory by topic since our last goal.
+    """
 
     def __init__(
         self,
@@ -52,13 +57,11 @@ class ArmController:
     ) -> None:
         self.node, self.name, self.joint_names, self.changed = node, name, joint_names, changed
         self.action, self.held = TrajectoryAction(node, name), HeldCommand()
-        self._path, self._goal, self._anywhere = (
-            [JointTolerance(name=joint, position=bound) for joint in joint_names]
-            for bound in (*tolerances, _UNCHECKED)
-        )
+        self._tolerances = tolerances
         self._unanswered: list[SentGoal] = []
         self._last: SentGoal | None = None
-        self._not_ready = ""
+        self._not_ready, self.topic_used = "", False
+        self._topic = node.resolve_topic_name(f"{name}/joint_trajectory")
         # A rejection gives no reason, so a server that stands in for a controller may say it here.
         latched = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
         node.create_subscription(String, f"{name}/not_ready", self._on_not_ready, latched)
@@ -78,35 +81,43 @@ class ArmController:
                 "what another does. End the second one, such as a simulator that was left running."
             )
 
-    def goal(self, trajectory: Trajectory, stamp: float, *, must_arrive: bool = True) -> Any:
-        """The message for waypoints of exactly this arm's joints.
-
-        Without `must_arrive`, the controller holds the last one wherever the arm then is.
-        """
+    def _goal(self, trajectory: Trajectory, stamp: float, tolerances: Tolerances) -> Any:
+        path, end = (
+            [JointTolerance(name=joint, position=bound) for joint in self.joint_names]
+            for bound in tolerances
+        )
         goal = FollowJointTrajectory.Goal(
             trajectory=trajectory_message(trajectory),
-            path_tolerance=self._path,
-            goal_tolerance=self._goal if must_arrive else self._anywhere,
+            path_tolerance=path,
+            goal_tolerance=end,
             goal_time_tolerance=duration_message(GOAL_TIME),
         )
         goal.trajectory.header.stamp = time_message(stamp)
         return goal
 
+    def goal_to_hold(self, trajectory: Trajectory, stamp: float, bound: float = math.inf) -> Any:
+        """A goal whose last waypoint is held wherever the arm is then. `bound` narrows its path."""
+        return self._goal(
+            trajectory, stamp, Tolerances(min(self._tolerances.path, bound), _UNCHECKED)
+        )
+
     def send(self, trajectory: Trajectory, stamp: float) -> "SentGoal":
         """Send waypoints for exactly this arm's joints."""
-        return self.send_goal(self.goal(trajectory, stamp))
+        return self.send_goal(self._goal(trajectory, stamp, self._tolerances))
 
     def send_goal(self, goal: Any) -> "SentGoal":
-        """Send what `goal` has prepared."""
+        """Send what `goal_to_hold` has prepared."""
         sent = self._last = SentGoal(self, goal)
         self.action.stop_ending()
         self.held.forget()
-        self._unanswered = [*(each for each in self._unanswered if not each.answered), sent]
+        self.topic_used = False
+        self._unanswered = [*(each for each in self._unanswered[-10:] if not each.answered), sent]
         return sent
 
-    def poll(self) -> None:
-        """Go on ending goals, if that is under way."""
-        self.action.poll()
+    def survey(self) -> None:
+        """Look at who else in the ROS graph has to do with this controller."""
+        self.action.look_for_rivals()
+        self.topic_used |= self.node.count_publishers(self._topic) > 0
 
     @property
     def running(self) -> bool:
@@ -122,10 +133,13 @@ class ArmController:
     def goals_ended(self) -> bool:
         """Whether `action.end_goals` has been answered, and no goal of ours can still begin."""
         since = time.monotonic() - self.action.ended_at
-        if since > _LOST_SECONDS or self.action.absent:
-            self._unanswered.clear()
-            return True
-        return since >= 0 and all(goal.answered for goal in self._unanswered)
+        # A controller that has just woken may answer the cancel before it reads an older goal.
+        lost = [
+            since > ANSWER_SECONDS / 2 and goal.silence > _LOST_SECONDS
+            for goal in self._unanswered
+            if not goal.answered
+        ]
+        return self.action.absent or (since >= 0 and all(lost))
 
     def _on_not_ready(self, message: String) -> None:
         self._not_ready = message.data

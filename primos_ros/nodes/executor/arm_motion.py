@@ -2,11 +2,12 @@
 
 import time
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 
 import numpy as np
 
 from primos_ros.demos.trajectory import Trajectory
-from primos_ros.errors import MotionFailed
+from primos_ros.errors import MotionFailed, NotReady
 from primos_ros.motion.watching.following import Following, Stalled
 from primos_ros.nodes.executor.arm_controller import GOAL_TIME, ArmController, SentGoal
 from primos_ros.nodes.executor.hardware import Hardware
@@ -97,8 +98,8 @@ class ArmMotion:
             )
 
     def note_held_command(self) -> None:
-        """If the last goal was reached, the controller now holds its end."""
-        if (self.braking or self.goal).reached:
-            names = self.controller.joint_names
-            command = dict(zip(names, self.end.tolist(), strict=True))
-            self.controller.held.set(command, self._hardware.states.steady_pose(names))
+        """The last goal has been performed, so the controller holds its end."""
+        names = self.controller.joint_names
+        with suppress(NotReady):
+            measured = self._hardware.states.steady_pose(names)
+            self.controller.held.set(dict(zip(names, self.end.tolist(), strict=True)), measured)

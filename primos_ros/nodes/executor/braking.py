@@ -17,6 +17,8 @@ import numpy as np
 from primos_ros.arrays import Array
 from primos_ros.demos.trajectory import Trajectory
 from primos_ros.motion.curves.braking import brake_scaled, remainder
+from primos_ros.motion.curves.interpolation import Spline
+from primos_ros.motion.watching.held import DRIFT
 from primos_ros.nodes.executor.arm_motion import ArmMotion, share_of
 from primos_ros.nodes.executor.hardware import Hardware
 
@@ -30,6 +32,7 @@ TRANSIT = 0.003  # at most, from sending a goal to the cycle that it is meant fo
 _PUNCTUAL = 0.002
 
 _STANDING = 0.01  # a scaling factor
+_IN_STEP = 0.03  # s of the trajectory, and in the scaling factor
 _STOOD = 0.1  # s
 _OVERRUN = 1.5  # s; a factor that falls meanwhile makes braking last longer
 
@@ -57,11 +60,13 @@ class Braking:
         waits = self._hardware.waits
         arms = self._kept(self._arms, self._may_brake)
         await waits.until(lambda: all(map(self._is_timed, arms)), FEEDBACK_WAIT)
-        arms = self._kept(arms, lambda arm: self._feedback_within(arm, ANSWER))
+        arms = self._kept(arms, self._is_listening)
         brakes = self._send(arms)
         arms = self._kept(arms, brakes.__contains__)
         goals = [arm.braking for arm in arms if arm.braking is not None]
         await waits.until(lambda: all(goal.answered for goal in goals), ANSWER)
+        # If it was a second server that said no, a cancel must not overtake the goal.
+        await waits.until(lambda: all(goal.accepted for goal in goals), FRESH_FEEDBACK)
         for goal in goals:
             if not goal.accepted:
                 goal.cancel()
@@ -76,6 +81,9 @@ class Braking:
             )
 
         await waits.until(over, math.inf)
+        for arm in arms:
+            if arm.braking is not None and arm.braking.reached:
+                arm.note_held_command()
 
     @staticmethod
     def _kept(arms: Sequence[ArmMotion], wanted: Callable[[ArmMotion], bool]) -> list[ArmMotion]:
@@ -97,6 +105,10 @@ class Braking:
         fresh = self._feedback_within(arm, FRESH_FEEDBACK)
         return arm.goal.ended or (fresh and arm.following.clock.steady)
 
+    def _is_listening(self, arm: ArmMotion) -> bool:
+        """Under scaling, a goal must not be left waiting at a controller that has paused."""
+        return self._feedback_within(arm, ANSWER if arm.following.clock.rate == 1 else LEAD)
+
     def _feedback_within(self, arm: ArmMotion, seconds: float) -> bool:
         following, hardware = arm.following, self._hardware
         if following.clock.rate is None or arm.goal.silence > ANSWER:
@@ -111,11 +123,10 @@ class Braking:
         for patience in (1, 2, 4):
             preparation = self._hardware.pace.lead(patience * PREPARATION * len(arms))
             arrival, cycle = self._cycle_after(arms[0], self._hardware.node.now() + preparation)
-            prepared = {arm: self._prepare(arm, arrival, cycle) for arm in arms}
+            brakes = self._prepare(arms, arrival, cycle)
             unscaled = all(arm.following.clock.rate == 1 for arm in arms)
             if unscaled or self._wait_for(arrival - min(0.8 * cycle, TRANSIT)):
                 break
-        brakes = {arm: brake for arm, brake in prepared.items() if brake is not None}
         for arm, brake in brakes.items():
             arm.braking, arm.end = arm.controller.send_goal(brake.goal), brake.end
         return brakes
@@ -141,34 +152,48 @@ class Braking:
             time.sleep(min(left, _PUNCTUAL / 2))
         return -left <= self._hardware.pace.lead(_PUNCTUAL + TRANSIT)
 
-    def _prepare(self, arm: ArmMotion, arrival: float, cycle: float) -> _Brake | None:
-        """The goal that joins the running one, if it arrives at the ROS time `arrival`."""
-        hardware, following = self._hardware, arm.following
-        reached, scaling = following.time(arrival), following.clock.rate or 0.0
-        if not 0 <= reached < arm.duration:
-            return None
-        if scaling < _STANDING:
-            # A controller commands what is due one cycle on.
-            still = remainder(self._trajectory, reached + cycle)
-            zeros = np.zeros_like(still.positions[:1])
-            braking = Trajectory(
-                np.array([reached]), still.positions[:1], zeros, zeros, still.joint_names
-            )
-        else:
+    def _prepare(
+        self, arms: Sequence[ArmMotion], arrival: float, cycle: float
+    ) -> dict[ArmMotion, _Brake]:
+        """The goals that join the running ones, if they arrive at the ROS time `arrival`."""
+        reached = [arm.following.time(arrival) for arm in arms]
+        scalings = [arm.following.clock.rate or 0.0 for arm in arms]
+        if max(np.ptp(reached), np.ptp(scalings)) > _IN_STEP:
+            return {a: b for arm in arms for a, b in self._prepare([arm], arrival, cycle).items()}
+        # Arms that are in step share one curve, which keeps them on the path checked for both.
+        if min(reached) < 0 or max(reached) >= arms[0].duration:
+            return {}
+        if (braking := self._curve(arms[0], max(reached), scalings[0], cycle)) is None:
+            return {}
+        return {
+            arm: self._brake(arm, braking, there, arrival)
+            for arm, there in zip(arms, reached, strict=True)
+        }
+
+    def _curve(
+        self, arm: ArmMotion, reached: float, scaling: float, cycle: float
+    ) -> Trajectory | None:
+        hardware = self._hardware
+        if scaling >= _STANDING:
             # At the rated limits, whatever speed_scale is: a stop should be short.
             begin = reached + cycle + scaling * hardware.pace.lead(LEAD)
-            found = brake_scaled(self._trajectory, begin, scaling, hardware.robot.limits())
-            if found is None:
-                return None
-            braking = found
-        stamp = arrival - following.stamp_offset.seconds - reached
+            return brake_scaled(self._trajectory, begin, scaling, hardware.robot.limits())
+        # It stands, and holding its command spares a soft arm the sag that a cancel would add.
+        here = Spline.through(self._trajectory)(reached + arm.following.lead)[0][None]
+        return Trajectory(
+            np.array([reached]), here, 0 * here, 0 * here, self._trajectory.joint_names
+        )
+
+    def _brake(self, arm: ArmMotion, braking: Trajectory, reached: float, arrival: float) -> _Brake:
+        following, scaling = arm.following, arm.following.clock.rate or 0.0
+        seconds = (float(braking.times[-1]) - reached) / max(scaling, _STANDING)
         if scaling < 0.5:
             braking = remainder(braking, reached)
             braking, stamp = replace(braking, times=braking.times - reached), 0.0
-            seconds = float(braking.times[-1])
         else:
-            seconds = float(braking.times[-1]) - reached
             braking = remainder(braking, max(following.clock.times[-1] - LEAD, 0))
+            stamp = arrival - following.stamp_offset.seconds - reached
+        # A controller that finds a late goal too far from the arm holds the arm, and does not step.
+        bound = math.inf if scaling == 1 else 1.5 * arm.goal.tracking_error + DRIFT
         part = share_of(braking, arm.controller.joint_names, self._pose)
-        goal = arm.controller.goal(part, stamp, must_arrive=False)
-        return _Brake(goal, part.positions[-1], seconds / max(scaling, _STANDING))
+        return _Brake(arm.controller.goal_to_hold(part, stamp, bound), part.positions[-1], seconds)

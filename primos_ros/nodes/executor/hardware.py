@@ -77,13 +77,13 @@ class Hardware:
         self.states.poll()
         self.pace.poll()
         for controller in self.controllers.values():
-            controller.poll()
+            controller.action.poll()
         if time.monotonic() >= self._review_due:
             self._review_due = time.monotonic() + _REVIEW_SECONDS
             for executors in self._executors:
                 executors.poll()
             for controller in self.controllers.values():
-                controller.action.look_for_rivals()
+                controller.survey()
                 self._review_held(controller)
 
     def _review_held(self, controller: ArmController) -> None:

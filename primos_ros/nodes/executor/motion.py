@@ -3,11 +3,11 @@
 import math
 import time
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
 from typing import Protocol
 
 import numpy as np
 
+from primos_ros.arrays import Array
 from primos_ros.demos.trajectory import Trajectory
 from primos_ros.errors import MotionFailed, NotReady, PrimosError, Stopped
 from primos_ros.motion import Robot
@@ -131,7 +131,7 @@ class Motion:
             def finished() -> bool:
                 check()
                 succeeded = [arm.goal.succeeded() for arm in self._arms]
-                nearness.check(self._watch(start))
+                nearness.check(self._watch(start), self._openings())
                 self._check_clocks(stamp)
                 for companion in self._companions:
                     companion.advance(self._duration if all(succeeded) else self.elapsed)
@@ -143,7 +143,8 @@ class Motion:
             await self._halt(error)
             raise
         self.elapsed, self.arrived = self._duration, True
-        self._note_held_commands()
+        for arm in self._arms:
+            arm.note_held_command()
 
     def _check_start(self) -> dict[str, float]:
         """The measured pose. The first waypoint is commanded at once, so it must be there."""
@@ -159,7 +160,7 @@ class Motion:
                 raise NotReady(f"The arm is moving: {name} moved during planning. Ask again.")
         for controller in self._controllers:
             if (held := controller.held).command and not held.within(hardware.tolerances.goal):
-                require_room(self._robot, measured, held.sag)
+                require_room(self._robot, measured, self._openings(), held.sag)
         return measured
 
     def _measured(self) -> dict[str, float]:
@@ -171,6 +172,11 @@ class Motion:
             return states.pose(self._pose)
         except NotReady as error:
             raise MotionFailed(f"Halted in mid-movement. {error}") from error
+
+    def _openings(self) -> Array:
+        """Of the grippers: as measured, or at home for one that is not reported."""
+        latest, joints = self._hardware.states.history.latest, self._robot.gripper_joints
+        return np.array([(latest(name) or [joint.home])[0] for name, joint in joints.items()])
 
     def _watch(self, start: Mapping[str, float]) -> dict[str, float]:
         """The measured pose, unless the arms do not do what was checked."""
@@ -252,11 +258,5 @@ class Motion:
             kind = type(error) if isinstance(error, Stopped | NotReady) else MotionFailed
             cause = str(error) if failed or refused else "The movement was broken off."
             raise kind(f"{cause} {doubt} {AFTER_FAILURE}") from error
-        self._note_held_commands()
         if failed and isinstance(error, PrimosError):
             error.args = (f"{error} {AFTER_FAILURE}",)
-
-    def _note_held_commands(self) -> None:
-        with suppress(NotReady):
-            for arm in self._arms:
-                arm.note_held_command()

@@ -29,7 +29,7 @@ class _Stop:
         controller, states = self._controller, self._hardware.states
         names = controller.joint_names
         try:
-            pose = states.pose(names)
+            states.pose(names)
         except NotReady as error:
             return f"It is not known whether the arm still moves. {error}"
         now = states.history.last_time(names)
@@ -40,21 +40,30 @@ class _Stop:
         watched = 0.0 if self._ended is None else now - self._ended
         speeds = states.history.speeds(names, REST_SECONDS)
         fastest = max(speeds, key=speeds.__getitem__)
-        if REST_SPEED < speeds[fastest] < math.inf:
-            if self._override and watched > COASTING_SECONDS:
-                self._hold(pose)
+        moves = REST_SPEED < speeds[fastest] < math.inf
+        # A trajectory sent by topic has no goal to cancel, and may be paused. A goal replaces it.
+        due = watched > COASTING_SECONDS if moves else controller.topic_used and watched > 0
+        if due and self._override:
+            self._replace(states.steady_pose(names), moves)
+            return f"The arm may still move: {controller.name} may follow another program."
+        if moves:
             return f"The arm still moves: {fastest} turns at {speeds[fastest]:.2f} rad/s."
         if watched < REST_SECONDS / 2 or math.isinf(speeds[fastest]):
             return f"The arm may still move: {controller.name} does not answer a cancel."
         return ""
 
-    def _hold(self, pose: dict[str, float]) -> None:
-        """A trajectory sent by topic has no goal to cancel, but a goal replaces it."""
-        self._override, zeros = False, np.zeros((1, len(pose)))
-        here = Trajectory(
-            np.array([_HOLD_SECONDS]), np.array([[*pose.values()]]), zeros, zeros, tuple(pose)
-        )
-        self._controller.send(here, stamp=0.0).cancel()
+    def _replace(self, measured: dict[str, float], moves: bool) -> None:
+        """Have the controller hold the arm; if it rests, by the command that we left it with."""
+        controller, self._override, self._ended = self._controller, False, None
+        command = measured if moves else controller.held.command or measured
+        here = np.array([[command[name] for name in controller.joint_names]])
+        times = np.array([_HOLD_SECONDS if moves else 0.0])
+        still = Trajectory(times, here, 0 * here, 0 * here, controller.joint_names)
+        goal = controller.send_goal(controller.goal_to_hold(still, stamp=0.0))
+        if moves:
+            goal.cancel()  # the controller knows better where the arm is by then
+        else:
+            controller.held.set(command, measured)
 
 
 async def come_to_rest(

@@ -9,7 +9,6 @@ from rcl_interfaces.msg import FloatingPointRange, ParameterDescriptor, SetParam
 from rclpy.parameter import Parameter
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import JointState
-from std_msgs.msg import Float64
 
 from primos_ros.arrays import Array
 from primos_ros.motion import Robot
@@ -17,10 +16,11 @@ from primos_ros.nodes.common.base import PrimosNode, run_node
 from primos_ros.nodes.common.messages import floats, time_message
 from primos_ros.nodes.common.waits import Waits
 from primos_ros.nodes.simulator.arm import SimulatedArm
-from primos_ros.sim.world import World
+from primos_ros.nodes.simulator.gripper import SimulatedGrippers
+from primos_ros.nodes.simulator.pouring import PouringTopics, changes_in
+from primos_ros.sim.world import SCALE_LAG, SCALE_SECONDS, World
 from primos_ros.srv import Reset
 
-SCALE_SECONDS = 0.1
 RESET_SECONDS = 0.8
 # With speed 0, after a movement or a reset: quick, but slow enough for a listener to weigh.
 SETTLING_SECONDS, SETTLING_SPEED = 3.0, 10.0
@@ -51,7 +51,13 @@ class Simulator(PrimosNode):
             (0, 1000),
         )
         rate = self.parameter("state_rate", 100.0, "Joint states per simulated second.", (1, 1000))
-        self._world = World(robot, seed=self.parameter("seed", 0, "Seeds the pearls' packing."))
+        self._world = World(
+            robot,
+            seed=self.parameter("seed", 0, "Seeds the pearls' packing."),
+            scale_lag=self.parameter(
+                "scale_lag", SCALE_LAG, "How old the scale's readings are, in s.", (0, 10)
+            ),
+        )
         self._steps_per_state = max(1, round(1 / (rate * self._world.timestep)))
         if self.parameter(
             "viewer", False, "Show the scene in a window; this holds it to real time."
@@ -63,6 +69,7 @@ class Simulator(PrimosNode):
             name: SimulatedArm(self, self._world, arm.controller, arm.joint_names)
             for name, arm in robot.arms.items()
         }
+        self._grippers = SimulatedGrippers(self, self._world)
         self._positions = self._world.positions.copy()
         self._velocities = np.zeros_like(self._positions)
         self._silent: set[str] = set()
@@ -82,7 +89,7 @@ class Simulator(PrimosNode):
 
         self._clock_publisher = self.create_publisher(Clock, "/clock", 1)
         self._state_publisher = self.create_publisher(JointState, "joint_states", 1000)
-        self._scale_publisher = self.create_publisher(Float64, "scale", 10)
+        self._pouring = PouringTopics(self)
         self._waits = Waits(self)
         self._due, self._wall = self._world.time, time.monotonic()
         self._hurry_until = self._weighed = -math.inf
@@ -100,6 +107,7 @@ class Simulator(PrimosNode):
             self._publish()
         for arm in self._arms.values():
             arm.monitor()
+        self._grippers.monitor()
         self._waits.notify()
 
     def _behind(self) -> bool:
@@ -112,6 +120,7 @@ class Simulator(PrimosNode):
     def _step(self) -> None:
         for arm in self._arms.values():
             self._positions[arm.columns], self._velocities[arm.columns] = arm.command()
+        self._grippers.step()
         self._world.step(self._positions, self._velocities)
 
     def _publish(self) -> None:
@@ -131,11 +140,11 @@ class Simulator(PrimosNode):
                 velocity=floats(velocities[columns]),
             )
             state.header.stamp = stamp
+            self._grippers.report(state)
             self._state_publisher.publish(state)
-        if world.time - self._weighed >= SCALE_SECONDS:
-            self._weighed, grams = world.time, world.scale_grams
-            if grams is not None:
-                self._scale_publisher.publish(Float64(data=float(grams)))
+        if world.time - self._weighed >= SCALE_SECONDS - 1e-9:
+            self._weighed = world.time
+            self._pouring.publish(world.time, world.robot, world.scale_reading)
 
     def _set_faults(self, parameters: Sequence[Parameter]) -> SetParametersResult:
         faults = {
@@ -165,9 +174,11 @@ class Simulator(PrimosNode):
         return SetParametersResult(successful=True)
 
     async def _reset(self, request: Reset.Request, response: Reset.Response) -> None:
-        self._world.reset(seed=request.seed if request.seed >= 0 else None)
+        self._world.reset(**changes_in(request))
+        self._weighed = -math.inf
         for arm in self._arms.values():
             arm.hold()
+        self._grippers.hold()
         # Answer only once listeners have been sent the new pose and a steady empty bowl.
         ready = self._world.time + RESET_SECONDS
         self._hurry_until = self._world.time + SETTLING_SECONDS
