@@ -7,12 +7,13 @@ import uuid
 from ament_index_python import get_package_prefix
 from launch.actions import Shutdown
 
-from primos_ros.motion import Robot
 from primos_ros.nodes.bringup import gazebo_models as models
 from primos_ros.nodes.bringup.actions import describe, must_run, must_succeed, scratch_file
 from primos_ros.nodes.bringup.arguments import DISCOVERY_RANGE, SHARED, SIMULATED, robot_source
 from primos_ros.nodes.bringup.elements import as_text
+from primos_ros.nodes.bringup.lab import Lab
 from primos_ros.nodes.bringup.outlast import with_parent
+from primos_ros.nodes.bringup.own_nodes import own_nodes
 
 ARGUMENTS = SHARED | {
     "gui": ("false", "Open Gazebo's window."),
@@ -48,9 +49,10 @@ def window(launch):
 
 def build(launch):
     source = robot_source(launch["robot"])
-    robot = Robot.load(source)
+    lab = Lab.load(source).simulated()
+    robot = lab.robot
     control = models.gazebo_control(robot)
-    launch.keep_apart(arm.controller for arm in control.arms.values())
+    launch.keep_apart([arm.controller for arm in control.arms.values()], robot.grippers.values())
     launch.clock = "clock"
     os.environ["GZ_PARTITION"] = launch["partition"] or f"primos_{uuid.uuid4().hex}"
     os.environ.setdefault("GZ_IP", "127.0.0.1")
@@ -70,7 +72,7 @@ def build(launch):
         return window(launch) if launch.flag("gui") else None
 
     return [
-        launch.primos_nodes(require_measured_scene=False),
+        *own_nodes(launch, lab, "gazebo"),
         gazebo(launch, robot),
         launch.state_publisher(as_text(description)),
         launch.node("ros_gz_sim", "create", arguments=spawn, on_exit=spawned),

@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from types import MappingProxyType
 from typing import Any
 
 import numpy as np
@@ -35,6 +36,7 @@ class Pouring(Task):
 
     name = "pouring"
     outcomes = ("grams",)
+    mishaps = MappingProxyType({"spilt": MAX_SPILT})
     reset_instruction = "Empty the bowl, refill the cup and step back."
 
     def __init__(self, sensors: Sequence[Sensor] = (), *, follow_bowl: bool = True) -> None:
@@ -60,7 +62,7 @@ class Pouring(Task):
             raise InvalidInput(f"Cannot pour {target['grams']:g} g: give 0 or more.")
         usual: dict[str, Any] = {
             "usual_tolerance": {"grams": GRAMS_TOLERANCE},
-            "mishaps": {"spilt": MAX_SPILT},
+            "mishaps": self.mishaps,
         }
         return Goal.of(target, tolerance, **(usual | conditions))
 

@@ -116,32 +116,34 @@ class TiltRule:
         most = tilts + intervals.turns @ self.turned_by - TILT_SLACK
         travel = intervals.turns @ self.levers
         inside = off + travel <= RIM_SLACK
-        dry = most <= self.flowing
-        if self.bowl and not dry.all():
-            beyond = self._check_landing(intervals, tilts, self.bowl)
-            inside &= dry | (beyond + travel <= _LANDING_SLACK)
+        # Only where the mouth is known to be over the bowl, or this interval is split anyway.
+        pouring = np.flatnonzero(inside & (most > self.flowing) & asked[0])
+        if self.bowl and len(pouring):
+            beyond = self._check_landing(intervals, pouring, tilts[pouring], self.bowl)
+            inside[pouring] = beyond + travel[pouring] <= _LANDING_SLACK
         unsettled: Mask = asked & ~((most <= self.anywhere) | inside & (most <= self.over_bowl))
         return unsettled
 
     def _mouths(self, poses: Array) -> Array:
         return (poses[self.body].reshape(-1, 4) @ self.mouth).reshape(-1, 4, 4)
 
-    def _check_landing(self, intervals: Intervals, tilts: Array, bowl: Bowl) -> Array:
-        """What `_landing` gives, unless the tipped cup would spill."""
-        mouths = self._mouths(intervals.poses)
-        jacobians = self.kinematics.body_jacobian(intervals.poses, self.body, mouths[:, :3, 3])
-        twists = (jacobians[..., self.columns] @ intervals.velocities[..., None])[..., 0]
+    def _check_landing(self, intervals: Intervals, at: Indices, tilts: Array, bowl: Bowl) -> Array:
+        """What `_landing` gives `at` some of the intervals, unless the cup would spill there."""
+        poses, times = intervals.poses[:, at], intervals.times[at]
+        mouths = self._mouths(poses)
+        jacobians = self.kinematics.body_jacobian(poses, self.body, mouths[:, :3, 3])
+        twists = (jacobians[..., self.columns] @ intervals.spline(times)[1][..., None])[..., 0]
         # While the cup tips quickly, either way, the pearls have no time to leave.
         streaming = tilts - _SLIDING_SECONDS * np.hypot(*twists[:, 3:5].T) > self.flowing
         beyond = _landing(mouths, twists[:, :3] * streaming[:, None], self.cup, bowl)
         k = np.argmax(np.where(tilts > self.flowing, beyond, -np.inf))
         if tilts[k] > self.flowing and beyond[k] > 0:
             raise UnsafeMotion(
-                f"The cup would spill at {intervals.times[k]:.2f} s of the {intervals.part}: "
+                f"The cup would spill at {times[k]:.2f} s of the {intervals.part}: "
                 f"tilted by {math.degrees(tilts[k]):.0f}°, it pours up to {beyond[k]:.3f} m past "
                 "the edge of the bowl.",
                 subject="cup",
-                time=float(intervals.times[k]),
+                time=float(times[k]),
                 value=float(beyond[k]),
                 bound=0.0,
             )

@@ -1,6 +1,7 @@
 """The robot, its scene and the pearls as Gazebo reads them. Nothing is downloaded."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from xml.etree.ElementTree import Element
 
 import numpy as np
@@ -12,29 +13,34 @@ from primos_ros.motion.robot.shapes import Shape, make_pose, rpy_of
 from primos_ros.motion.robot.urdf import joints_of, links_of
 from primos_ros.nodes.bringup.control import GAZEBO_HARDWARE, Control
 from primos_ros.nodes.bringup.elements import tag, words
-from primos_ros.nodes.bringup.lab import Lab, LabArm
+from primos_ros.nodes.bringup.lab import Lab
 from primos_ros.sim import props
 
 WORLD = "primos"
 SCENE = "scene"
 POSES_TOPIC = f"/world/{WORLD}/dynamic_pose/info"
-STEP_RATE = 250  # Hz, of physics and controllers alike
-# The share of the error that a joint closes in a step. The default, 0.1, lags by 40 ms; 1.0 turns
-# every late message on /clock into a jolt.
+# Steps a second, of physics and controllers alike. A step with pearls takes Bullet several ms.
+STEP_RATE, STEP_RATE_WITH_PEARLS = 250, 100
+# The share of the error that a joint closes in a step. The default, 0.1, lags by ten steps; 1.0
+# turns every late message on /clock into a jolt.
 GAIN = 0.3
 ROTOR_INERTIA = 0.1  # kg m²
 # Bullet multiplies the two coefficients of a contact; with this the pearls pour about as MuJoCo's.
-PEARL_FRICTION = 0.25
+PEARL_FRICTION = 0.17
 # DART, the default, takes ten times as long over the pearls.
 PHYSICS_ENGINE = "gz-physics-bullet-featherstone-plugin"
 _GROUND = Shape("ground", "box", np.array([40.0, 40.0, 1.0]), make_pose((0, 0, -0.5)))
 
 
+def step_rate(robot: Robot) -> int:
+    """In Hz."""
+    return STEP_RATE_WITH_PEARLS if robot.cup and robot.scene.bowl else STEP_RATE
+
+
 def gazebo_control(robot: Robot) -> Control:
     """Every arm on gz_ros2_control. A lab's names and drivers do not apply."""
-    arms = {name: LabArm(arm.controller) for name, arm in robot.arms.items()}
-    lab = Lab(robot, arms, update_rate=STEP_RATE)
-    return Control(lab, GAZEBO_HARDWARE, tuple(arms))
+    lab = replace(Lab(robot, {}).simulated(), update_rate=step_rate(robot))
+    return Control(lab, GAZEBO_HARDWARE, tuple(robot.arms))
 
 
 def gazebo_description(control: Control, parameter_file: str, namespace: str) -> Element:
@@ -55,7 +61,7 @@ def gazebo_description(control: Control, parameter_file: str, namespace: str) ->
             _add_rotor(links[joint.child])
     # Bullet's motors turn the effort limit into an impulse as if each step took 1 ms.
     for limit in description.findall("joint/limit[@effort]"):
-        limit.set("effort", str(float(limit.attrib["effort"]) * 1000 / STEP_RATE))
+        limit.set("effort", str(float(limit.attrib["effort"]) * 1000 / control.lab.update_rate))
     if (cup := control.lab.robot.cup) is not None:
         link = links[cup.link]
         glass = tag("material", tag("color", rgba="0.6 0.8 1 0.5"), name="cup")
@@ -77,13 +83,24 @@ def _add_rotor(link: Element) -> None:
             inertia.set(axis, str(float(inertia.get(axis, 0)) + ROTOR_INERTIA))
 
 
-def pearl_centres(robot: Robot, q: Array, random: np.random.Generator) -> dict[str, Array]:
-    """Each pearl's model, and its place in the cup at the pose q; none without cup and bowl."""
+def pearl_centres(
+    robot: Robot, q: Array, random: np.random.Generator, fill: float | None = None
+) -> dict[str, Array]:
+    """The models of `fill` grams of pearls, each with its place in the cup at the pose q.
+
+    There are none without a cup and a bowl.
+    """
     if robot.cup is None or robot.scene.bowl is None:
         return {}
     cup = robot.kinematics.cup_pose(q)
-    centres = props.packing(robot.cup, random) @ cup[:3, :3].T + cup[:3, 3]
+    centres = props.packing(robot.cup, random, fill) @ cup[:3, :3].T + cup[:3, 3]
     return {f"pearl_{index}": centre for index, centre in enumerate(centres)}
+
+
+def waiting_places(robot: Robot) -> dict[str, Array]:
+    """The models of all pearls, each with its place in a row on the ground."""
+    names, radius = pearl_centres(robot, robot.home, np.random.default_rng(0)), props.PEARL_RADIUS
+    return {name: np.array([-5, 3 * radius * k, radius]) for k, name in enumerate(names)}
 
 
 def world(robot: Robot, speed: float, pose_rate: int) -> Element:
@@ -94,7 +111,7 @@ def world(robot: Robot, speed: float, pose_rate: int) -> Element:
     content = [
         tag(
             "physics",
-            tag("max_step_size", 1 / STEP_RATE),
+            tag("max_step_size", 1 / step_rate(robot)),
             tag("real_time_factor", speed),
             name="physics",
             type="ignored",
@@ -105,10 +122,10 @@ def world(robot: Robot, speed: float, pose_rate: int) -> Element:
         _system("scene-broadcaster", "SceneBroadcaster", tag("dynamic_pose_hertz", pose_rate)),
         *scene_model(robot.scene),
     ]
-    if pearls := pearl_centres(robot, robot.home, np.random.default_rng(0)):
+    if pearls := waiting_places(robot):
         ground = tag("link", *_solids([_GROUND], "0.8 0.8 0.8 1"), name="link")
         content.append(tag("model", tag("static", "true"), ground, name="ground"))
-        content += [_pearl(name, index) for index, name in enumerate(pearls)]
+        content += [_pearl(name, place) for name, place in pearls.items()]
     return tag("sdf", tag("world", *content, name=WORLD), version="1.9")
 
 
@@ -123,7 +140,7 @@ def _system(file: str, name: str, *content: Element) -> Element:
     return tag("plugin", *content, **names)
 
 
-def _pearl(name: str, index: int) -> Element:
+def _pearl(name: str, place: Array) -> Element:
     radius = props.PEARL_RADIUS
     sphere = Shape(name, "sphere", np.full(3, 2 * radius), np.eye(4))
     collision, visual = _solids([sphere], "0.9 0.2 0.3 1")
@@ -133,7 +150,7 @@ def _pearl(name: str, index: int) -> Element:
     moments = (tag(axis, 0.4 * mass * radius**2) for axis in ("ixx", "iyy", "izz"))
     inertial = tag("inertial", tag("mass", mass), tag("inertia", *moments))
     link = tag("link", inertial, collision, visual, name="link")
-    return tag("model", _pose(make_pose((-5, 3 * radius * index, radius))), link, name=name)
+    return tag("model", _pose(make_pose(place)), link, name=name)
 
 
 def _solids(shapes: Iterable[Shape], rgba: str) -> list[Element]:
