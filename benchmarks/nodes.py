@@ -22,7 +22,7 @@ from primos_ros.sim.teacher import teach
 sys.path.append(str(Path(__file__).parents[1] / "test"))
 from support.scripted_controller import ScriptedController
 
-REPEATS = 300
+REPEATS = 150
 POUR_SECONDS = 8.0
 
 
@@ -67,9 +67,16 @@ def _executor(system: LocalSystem, robot: Robot, model: PriMo) -> Iterator[Row]:
             raise SystemExit(f"No goal came: {results[-1:]}")
         return controller.received - began
 
-    delays, baselines, replies = [], [], []
-    for alpha in np.random.default_rng(0).uniform(-1, 1, (REPEATS, model.n_components)).tolist():
-        delays.append(until_goal(ours, alpha))
+    delays, moved, baselines, replies = [], [], [], []
+    random = np.random.default_rng(0)
+    for number in range(2 * REPEATS):
+        alpha = random.uniform(-1, 1, model.n_components).tolist()
+        shift = number % 2 * np.append(random.uniform(-0.14, 0.14, 2), 0)
+        place = (robot.scene.bowl.position + shift).tolist()
+        client.call("executor/set_scene", bowl_position=place)
+        if number % 2 == 0:  # as if the bowl had stood there all along
+            client.plan(alpha)
+        (moved if number % 2 else delays).append(until_goal(ours, alpha))
         # As a real arm does, this one arrives before its controller says so.
         controller.arrive()
         client.wait(lambda: False, 0.03)
@@ -87,6 +94,7 @@ def _executor(system: LocalSystem, robot: Robot, model: PriMo) -> Iterator[Row]:
     median = float(np.median(delays))
     job = "α sent to goal received, 8 s pour on darias"
     yield Row(f"{job} (median)", median, "bare node, 800 points", np.median(baselines), "2× faster")
+    yield Row(f"{job}, bowl just moved (median)", np.median(moved), "unmoved", median, "within 2×")
     yield Row(f"{job} (p99)", np.percentile(delays, 99), "its median", median, "within 3×")
     yield Row(
         "controller's result to the agent's reply (median)", np.median(replies), goal="under 10 ms"

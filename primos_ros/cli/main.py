@@ -35,7 +35,8 @@ COMMANDS = {
 }
 
 
-def _parser(chosen: str | None) -> argparse.ArgumentParser:
+def parser_for(chosen: str | None) -> argparse.ArgumentParser:
+    """The command line, with the options of this one subcommand."""
     parser = argparse.ArgumentParser(
         prog="primos", description="Teach a robot arm by hand; let an agent improve the movement."
     )
@@ -79,7 +80,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):  # not every terminal can show α
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        arguments = _parser(chosen).parse_args(argv)
+        arguments = parser_for(chosen).parse_args(argv)
         with _ending_as_on_ctrl_c():
             output = arguments.run(arguments)
         print(
