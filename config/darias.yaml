@@ -23,7 +23,8 @@ ros:
   # True takes an unused arm that publishes no joint states to stand at its home pose.
   unreported_arms_at_home: false
 
-  # For a robot on ROS 1. The names in this section are then its ROS 1 names; see docs/ros1.md.
+  # For a robot on ROS 1; see docs/ros1.md. Give the joint states, the scale and the controllers
+  # their ROS 1 names then.
   # ros1_master: http://robot-pc:11311
   # A balance on a serial port of this computer. Its readings are published on the scale's topic.
   # serial_scale: {port: /dev/ttyUSB0, protocol: mt-sics, baud_rate: 9600, framing: 8N1}

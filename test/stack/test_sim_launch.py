@@ -87,7 +87,7 @@ def test_the_yamls_ros_section_and_rviz_work_in_a_namespace_without_a_world_fram
         "serial_scale": {"port": os.ttyname(port), "protocol": "a&d", "framing": "8N1"},
         "arms": {"arm": {"controller": "/arm/arm_controller"}},
     }
-    robot = crane_file(tmp_path, yaml.safe_dump({"ros": ros}))
+    robot = crane_file(tmp_path, yaml.safe_dump({"ros": ros, "locked": {"finger": 0}}))
     common = {"robot": robot, "require_measured_scene": False}
     ours = {"namespace": "a/b", "clock": "/arm/clock", "rviz": True, **common}
     with (

@@ -5,12 +5,13 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from primos_ros.errors import InvalidInput
 from primos_ros.motion import Robot
 from primos_ros.motion.robot.config import read_config
 from primos_ros.motion.robot.yaml_field import Field
+from primos_ros.nodes.ros1.wire.rpc import master_address
 
 _ROS_NAME = re.compile(r"/?[A-Za-z_]\w*(/[A-Za-z_]\w*)*", re.ASCII)
-_MASTER = re.compile(r"http://[^\s/]+:\d+/?")
 _KEYS = (
     *("joint_states", "scale", "bowl", "controller_manager"),
     *("outcome_topics", "serial_scale", "ros1_master", "unreported_arms_at_home"),
@@ -123,9 +124,13 @@ def _serial_scale(entry: Field) -> dict[str, str | int]:
 
 
 def _master(entry: Field) -> str:
-    if entry.value is not None and not _MASTER.fullmatch(entry.text()):
-        raise entry.error("must be the lab's ROS_MASTER_URI, such as http://robot-pc:11311")
-    return str(entry.value or "")
+    if entry.value is None:
+        return ""
+    try:
+        master_address(entry.text())
+    except InvalidInput:
+        raise entry.error("must be the lab's ROS_MASTER_URI, such as http://HOST:11311") from None
+    return entry.text()
 
 
 def _name(entry: Field, default: str) -> str:

@@ -1,7 +1,8 @@
 """Freeing the arm for a session. However the session ends, the teacher hears what became of it."""
 
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from primos_ros.errors import Canceled, NotReady, PrimosError
@@ -78,8 +79,10 @@ def _end(client: Client, console: Console) -> None:
 def _stiffen(client: Client, console: Console) -> None:
     for _ in range(STIFFEN_TRIES):
         status = client.call("executor/teach", enable=False, check=False).status
-        console.say(status.message, bell=True)
-        if status.code not in (Status.NOT_READY, Status.BUSY):
+        again = status.code in (Status.NOT_READY, Status.BUSY)
+        with suppress(OSError):  # the terminal may have been closed
+            console.say(status.message + " Keep holding the arm; trying again." * again, bell=True)
+        if not again:
             break
-        console.ask("Keep holding the arm; trying again.", RETRY_SECONDS)
+        time.sleep(RETRY_SECONDS)
     raise_for(status)

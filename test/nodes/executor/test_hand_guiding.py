@@ -79,7 +79,9 @@ def test_only_the_named_arm_is_freed_and_it_does_not_twitch_back(lab):
     lab.wait(lambda: np.abs(lab.right.command - lab.right.pose).max() <= TRAIL)
     with pytest.raises(Stopped, match="hand-guided"):
         lab.client.call("executor/resume")
+    lab.left.active = set()  # switched off meanwhile, which must not hold up the other arm
     assert "stiff" in lab.teach(False)
+    assert not lab.left.active
     assert lab.right.active == {lab.right.controller}
     assert lab.right.twitch < 1e-9
     assert lab.client.call("executor/describe").stopped

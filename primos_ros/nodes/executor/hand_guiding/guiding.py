@@ -137,7 +137,9 @@ class HandGuiding:
 
     async def _stiffen(self, arms: Sequence[GuidedArm]) -> None:
         self._gate.stop(GUIDED)
-        if not (arms := [arm for arm in arms if not self._switching.is_stiff(arm)]):
+        # An arm with no active controller at all must not keep a free one from being made stiff.
+        free = [arm for arm in arms if arm in self._switching.free_arms]
+        if not (arms := free or [arm for arm in arms if not self._switching.is_stiff(arm)]):
             return
         await self._switching.prepare_return(arms)
         start = await self._resting_pose(arms)
