@@ -15,7 +15,6 @@ from ament_index_python import get_package_share_path
 from launch.actions import (
     DeclareLaunchArgument,
     ExecuteProcess,
-    GroupAction,
     OpaqueFunction,
     RegisterEventHandler,
 )
@@ -98,15 +97,6 @@ class Launch:
                 "If another terminal cannot see it, unset them there."
             )
         refuse_other_robot(self.namespace, controllers, [each.action for each in grippers])
-
-    def primos_nodes(self, **arguments: object) -> GroupAction:
-        """Our nodes for a simulator."""
-        from primos_ros.nodes.bringup.arguments import robot_source
-        from primos_ros.nodes.bringup.lab import Lab
-        from primos_ros.nodes.bringup.own_nodes import own_nodes
-
-        lab = Lab.load(robot_source(self["robot"])).simulated()
-        return GroupAction(own_nodes(self, lab), scoped=False)
 
     def state_publisher(self, urdf: str) -> Node:
         """robot_state_publisher, from whose topic ros2_control reads the description."""
