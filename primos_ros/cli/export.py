@@ -1,11 +1,11 @@
-"""`primos export`: recordings, or a stored data set, as CSV files or bags."""
+"""`primos export`: recordings, or a stored data set, as CSV files, bags or for LeRobot."""
 
 import argparse
 from pathlib import Path
 
 from primos_ros.cli.output import Output
 from primos_ros.cli.recordings import add_recording_arguments, load_recordings
-from primos_ros.demos.export import FORMATS, write_demonstrations
+from primos_ros.demos.export import FORMATS, LEROBOT_FORMATS, write_demonstrations
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -13,7 +13,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_recording_arguments(parser)
     parser.add_argument("-o", "--output", type=Path, required=True, metavar="DIR")
     parser.add_argument(
-        "--format", choices=FORMATS, default="csv", help="ros2 is a bag's folder (default: csv)"
+        "--format",
+        choices=[*FORMATS, *LEROBOT_FORMATS],
+        default="csv",
+        help="ros2 is a bag's folder; lerobot is its format 3 (default: csv)",
     )
     parser.add_argument("--overwrite", action="store_true", help="replace files of the same name")
 

@@ -8,6 +8,7 @@ import numpy as np
 from primos_ros.cli.output import Output
 from primos_ros.cli.recordings import add_recording_arguments, load_with_notes
 from primos_ros.demos import Demonstration
+from primos_ros.demos.channels import is_gripper
 from primos_ros.demos.numpy_files import is_model
 from primos_ros.demos.samples.merging import STILL_RADIANS
 
@@ -39,6 +40,8 @@ def run(arguments: argparse.Namespace) -> Output:
     lines = [f"{len(demos)} demonstration{'s' * (len(demos) > 1)}:"]
     for demo in described:
         outcomes = "".join(f"  {name}={value:g}" for name, value in demo["outcomes"].items())
+        if context := " ".join(f"{name}={value:g}" for name, value in demo["context"].items()):
+            outcomes += f"  (context: {context})"
         lines.append(
             f"  {demo['name']:<{width}} {demo['duration']:7.2f} s {demo['samples']:7d} samples "
             f"{demo['rate']:6.0f} Hz {len(demo['joint_names']):3d} joints{outcomes}"
@@ -46,7 +49,8 @@ def run(arguments: argparse.Namespace) -> Output:
     lines.append("Joints, and their range in rad:")
     for joint, (low, high) in ranges.items():
         still = "  never moves; --drop-still leaves it out" if high - low < STILL_RADIANS else ""
-        lines.append(f"  {joint:<{width}} {low:7.3f} to {high:6.3f}{still}")
+        unit = "  a gripper, in its own unit" * is_gripper(joint)
+        lines.append(f"  {joint:<{width}} {low:7.3f} to {high:6.3f}{unit}{still}")
     return Output(data, "\n".join(lines + [f"Note: {note}" for note in notes]))
 
 
@@ -58,6 +62,7 @@ def _describe(demo: Demonstration) -> dict[str, Any]:
         "duration": demo.duration,
         "rate": (len(demo.times) - 1) / demo.duration,
         "outcomes": demo.outcomes,
+        "context": demo.context,
     }
 
 

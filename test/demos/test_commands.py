@@ -59,7 +59,7 @@ def test_a_decoded_movement_loads_back(suffix, truth, tmp_path, read, assert_is_
         write_trajectory(trajectory, tmp_path / "move.xlsx")
 
 
-@pytest.mark.parametrize("kind", [kind for kind in FORMATS if kind != "lerobot"])
+@pytest.mark.parametrize("kind", FORMATS)
 def test_a_decoded_movement_neither_replaces_a_recording_nor_becomes_one(
     kind, truth, tmp_path, read
 ):

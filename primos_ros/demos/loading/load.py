@@ -8,12 +8,13 @@ from pathlib import Path
 
 import numpy as np
 
-from primos_ros.demos.decoded import is_decoded
 from primos_ros.demos.demonstration import Demonstration
 from primos_ros.demos.loading import discovery
 from primos_ros.demos.loading.options import ReadOptions, option
 from primos_ros.demos.loading.outcome_tables import read_outcomes
 from primos_ros.demos.loading.sources import Notes, read_files
+from primos_ros.demos.marks import is_decoded
+from primos_ros.demos.names import matching
 from primos_ros.demos.samples.angles import on_one_turn
 from primos_ros.demos.samples.merging import STILL_RADIANS
 from primos_ros.demos.samples.splitting import split_takes
@@ -42,8 +43,11 @@ def load_demonstrations(
     unwrap: bool = True,
     drop_still: bool = False,
     split: bool = False,
+    arrays: Sequence[str] | None = None,
+    ranges: Mapping[str, tuple[float, float]] | None = None,
+    context: Sequence[str] = (),
 ) -> list[Demonstration]:
-    """Read bags, tables, NumPy arrays, AMC files, stored data sets, or folders of them.
+    """Read bags, tables, files of arrays, LeRobot's or our own data sets, or folders of them.
 
     Times come back in s from 0 and positions in rad. Whatever was assumed, repaired or left
     out is told in a `ReadingNote` warning.
@@ -51,7 +55,8 @@ def load_demonstrations(
     Args:
         paths: A file or folder, or several.
         topic: The joint state topic, where there are several.
-        joints: The joints to keep, in this order; for columns without names, their names.
+        joints: The joints to keep, in this order, by name or by a pattern such as "q*"; for
+            columns without names, their names.
         outcomes: A table with a row for each demonstration, or outcomes by demonstration.
             For a folder the default is its outcomes.csv, or FOLDER-outcomes.csv beside it.
         rate: Samples a second, for files without times.
@@ -62,12 +67,18 @@ def load_demonstrations(
         unwrap: Take the leaps of 2π out of joints that turn without end.
         drop_still: Leave out joints that never move.
         split: Cut each recording where the arm rests near its first pose.
+        arrays: In a file of many arrays, those of joint positions. They are put side by side,
+            and a pattern gives a demonstration for each array that it fits.
+        ranges: For joints that go from -100 to 100, the two angles in rad that these stand for.
+        context: The columns of the outcomes' table that were known before the movement.
 
     Raises:
         InvalidInput: A file is missing, damaged or ambiguous; the message names it, and the
             option that settles the question.
     """
-    options = ReadOptions(topic, joints, rate, time_column, time_unit, angle_unit, max_gap, unwrap)
+    options = ReadOptions(
+        topic, joints, rate, time_column, time_unit, angle_unit, max_gap, unwrap, arrays, ranges
+    )
     given = [Path(paths)] if isinstance(paths, str | os.PathLike) else list(map(Path, paths))
     if outcomes is None and len(given) > 1:  # such as pours/*.csv
         outcomes = next(filter(discovery.is_outcomes, given), None)
@@ -79,7 +90,7 @@ def load_demonstrations(
         read = list(read_files(files, options, notes, from_folder=folder))
         if split:
             read = [(file, take) for file, demo in read for take in split_takes(demo)]
-        if read and outcomes is None and folder and (own := discovery.outcomes_of(path)):
+        if read and outcomes is None and path.is_dir() and (own := discovery.outcomes_of(path)):
             notes.add([f"Outcomes were read from {own}."])
             labelled = _labelled([demo for _, demo in read], own, notes)
             read = [(file, demo) for (file, _), demo in zip(read, labelled, strict=True)]
@@ -87,12 +98,14 @@ def load_demonstrations(
     if not found:
         raise NotFound(f"There are no demonstrations. {' '.join(notes.sentences())}".strip())
     demos = _in_one_order(_named_apart(found))
-    if unwrap:
+    if unwrap and len(demos) > 1:
         demos = on_one_turn(demos)
     if drop_still:
         demos = _without_still_joints(demos, notes)
     if outcomes is not None:
         demos = _labelled(demos, outcomes, notes)
+    if context:
+        demos = _with_context(demos, context)
     for sentence in notes.sentences():
         warnings.warn(sentence, ReadingNote, stacklevel=2)
     return demos
@@ -173,10 +186,31 @@ def _labelled(
     if isinstance(outcomes, Mapping):
         for name in outcomes.keys() - set(names):
             raise NotFound.among("demonstration", name, names)
+        given = {demo: {(n, False): v for n, v in own.items()} for demo, own in outcomes.items()}
     else:
         with naming(Path(outcomes)):
-            outcomes = read_outcomes(Path(outcomes), names)
-    for name in names:
-        if not outcomes.get(name):
-            notes.add(["The table gives no outcomes for it."], name)
-    return [demo.with_outcomes(outcomes.get(demo.name, {})) for demo in demos]
+            given = read_outcomes(Path(outcomes), names)
+    labelled = []
+    for demo in demos:
+        values = given.get(demo.name, {}).items()
+        if not values:
+            notes.add(["The table gives no outcomes for it."], demo.name)
+        measured = {name: value for (name, is_context), value in values if not is_context}
+        known = {name: value for (name, is_context), value in values if is_context}
+        labelled.append(demo.with_labels(measured, known))
+    return labelled
+
+
+def _with_context(demos: list[Demonstration], context: Sequence[str]) -> list[Demonstration]:
+    """Turn the outcomes that `context` names into context."""
+    available = list(dict.fromkeys(name for d in demos for name in [*d.outcomes, *d.context]))
+    names = []
+    for wanted in [context] if isinstance(context, str) else context:
+        if not (found := matching(wanted, available)):
+            raise NotFound.among("column of outcomes", wanted, available)
+        names += found
+    missing = dict.fromkeys(names, np.nan)
+    return [
+        demo.with_labels(missing, {n: demo.outcomes[n] for n in names if n in demo.outcomes})
+        for demo in demos
+    ]

@@ -1,26 +1,37 @@
 """From paths to demonstrations: choosing the reader, and joining the parts of a split bag."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
 
+from primos_ros.demos import marks
 from primos_ros.demos.demonstration import Demonstration
 from primos_ros.demos.loading import discovery
+from primos_ros.demos.loading.foreign import refuse_foreign
 from primos_ros.demos.loading.options import ReadOptions
-from primos_ros.demos.loading.readers import amc, arrays, bags
+from primos_ros.demos.loading.readers import amc, bags
+from primos_ros.demos.loading.readers.arrays import hdf5, json_files, lerobot, matlab, npz, parquet
 from primos_ros.demos.loading.readers.tables import text
 from primos_ros.demos.names import match_names
-from primos_ros.demos.numpy_files import holds_model, open_arrays
 from primos_ros.demos.samples.cleaning import clean
 from primos_ros.demos.samples.holes import HOLE_SECONDS
 from primos_ros.demos.samples.recording import NotARecording, Recording, concatenate
 from primos_ros.demos.store import demonstration_files
-from primos_ros.errors import InvalidInput
+from primos_ros.errors import InvalidInput, MissingDependency
 from primos_ros.files import naming
 
 MAX_TEXT_BYTES = 1 << 30
+_BINARY_READERS = {
+    **dict.fromkeys(discovery.NUMPY, npz.read),
+    **dict.fromkeys(discovery.HDF5, hdf5.read),
+    **dict.fromkeys(discovery.EXCEL, text.read_workbook),
+    ".mat": matlab.read,
+    ".parquet": parquet.read,
+}
+_TEXT_READERS = {**dict.fromkeys(discovery.JSON, json_files.read), ".amc": amc.read}
 
 
 class Notes(dict[str, list[str]]):
@@ -46,29 +57,20 @@ def read_files(
     paths: Sequence[Path], options: ReadOptions, notes: Notes, *, from_folder: bool
 ) -> Iterator[tuple[Path, Demonstration]]:
     """The demonstrations in the files. A folder's notes, models and exclusions are passed over."""
+    kinds = Counter(path.suffix.lower() for path in paths if from_folder)
     waiting: list[tuple[Path, Recording]] = []
     for path in paths:
         if demonstration_files.is_stored(path):
-            entry = demonstration_files.read_entry(path)
-            if from_folder and entry.excluded:
-                notes.add(["Excluded from its data set, and not read."], entry.name)
-                continue
-            notes.add(entry.notes, entry.name)
             yield from _cleaned(waiting, options, notes)
-            own: list[str] = []
-            yield (
-                path,
-                _with_joints(demonstration_files.read(path, entry, options.max_gap, own), options),
-            )
-            notes.add(own, entry.name)
+            yield from _stored(path, options, notes, from_folder=from_folder)
             continue
         try:
             with naming(path):
                 recordings = _read(path, options)
-        except NotARecording as error:
-            if not from_folder or path.suffix.lower() not in (".txt", ".npz"):
+        except (InvalidInput, MissingDependency) as error:
+            if not (from_folder and _is_bystander(path.suffix.lower(), error, kinds)):
                 raise
-            notes.add([f"Not read: {error}"])
+            notes.add([f"Not read: {error if isinstance(error, InvalidInput) else path}"])
             continue
         for recording in recordings:
             if not (waiting and _continues(*waiting[-1], path, recording)):
@@ -77,34 +79,54 @@ def read_files(
     yield from _cleaned(waiting, options, notes)
 
 
-def _with_joints(demo: Demonstration, options: ReadOptions) -> Demonstration:
-    return (
-        demo.with_joints(list(match_names(options.joints, demo.joint_names)))
-        if options.joints
-        else demo
-    )
+def _is_bystander(suffix: str, error: Exception, kinds: Counter[str]) -> bool:
+    """Whether a folder's file that gives no recording was never meant to."""
+    if suffix in discovery.GENERAL and any(
+        kind not in (*discovery.GENERAL, ".txt") for kind in kinds
+    ):
+        return True
+    return isinstance(error, NotARecording) and suffix in (".txt", ".npz", *discovery.GENERAL)
+
+
+def _stored(
+    path: Path, options: ReadOptions, notes: Notes, *, from_folder: bool
+) -> Iterator[tuple[Path, Demonstration]]:
+    entry = demonstration_files.read_entry(path)
+    if from_folder and entry.excluded:
+        notes.add(["Excluded from its data set, and not read."], entry.name)
+        return
+    own = list(entry.notes)
+    demo = demonstration_files.read(path, entry, options.max_gap, own)
+    notes.add(own, entry.name)
+    chosen = match_names(options.joints, demo.joint_names) if options.joints else demo.joint_names
+    yield path, demo.with_joints(list(chosen))
 
 
 def _read(path: Path, options: ReadOptions) -> list[Recording]:
     suffix = path.suffix.lower()
-    if discovery.is_bag(path) or discovery.is_only_part(path):
+    if suffix not in _BINARY_READERS and (discovery.is_bag(path) or discovery.is_only_part(path)):
         return bags.read(path.parent if discovery.is_only_part(path) else path, options)
-    if suffix in discovery.ARRAYS:
-        with open_arrays(path) as content:
-            if holds_model(content):
-                raise NotARecording("It is a model, not a recording.")
-            loaded = {key: value for key, value in content.items() if hasattr(value, "dtype")}
-        return arrays.read(loaded, options)
-    if suffix == ".zstd":
-        raise InvalidInput("It is part of a compressed bag. Give the bag's folder.")
+    if path.is_dir():
+        return lerobot.read(path, options)
+    if suffix == ".parquet" and (folder := discovery.lerobot_around(path)):
+        return lerobot.read(folder, options, [path])
+    if suffix in _BINARY_READERS:
+        try:
+            return _BINARY_READERS[suffix](path, options)
+        except InvalidInput:
+            refuse_foreign(path)
+            raise
+    refuse_foreign(path)
     if path.stat().st_size > MAX_TEXT_BYTES:
         raise InvalidInput(f"A text file may hold at most {MAX_TEXT_BYTES >> 30} GB. Cut it up.")
-    return amc.read(path, options) if suffix == ".amc" else text.read(path, options)
+    if author := marks.author(path):
+        return text.read_own(path, options, decoded=author == "decode")
+    return _TEXT_READERS.get(suffix, text.read)(path, options)
 
 
 def _continues(path: Path, recording: Recording, next_path: Path, following: Recording) -> bool:
     """Whether `rosbag record --split` went on in `next_path`: next number, and no break."""
-    if not discovery.is_bag(path) or recording.received is None or following.received is None:
+    if recording.received is None or following.received is None or not discovery.is_bag(path):
         return False
     first, second = (re.fullmatch(r"(.*)_(\d+)", each.stem) for each in (path, next_path))
     if not (first and second and path.is_file() and int(second[2]) == int(first[2]) + 1):
@@ -120,14 +142,16 @@ def _cleaned(
     if not parts:
         return
     path, recording = parts[0]
-    name = path.resolve().name if path.is_dir() else path.stem
+    name = path.stem if path.suffix and not path.is_dir() else path.name
+    name = name if name.strip(".") else path.resolve().name
     if len(parts) > 1:
         recording = concatenate([part for _, part in parts])
         recording.notes.append(f"Joined from the {len(parts)} files of a split bag.")
         name = name.rpartition("_")[0]
-    name = f"{name}_{recording.part}" if recording.part else name
+    if recording.part:
+        name = recording.part if recording.exported else f"{name}_{recording.part}"
     parts.clear()
-    with naming(path):
+    with naming(f"{path}, {recording.part}" if recording.part else path):
         demo = clean(recording, name, options)
     notes.add(recording.notes, name)
     yield path, demo

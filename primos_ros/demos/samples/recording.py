@@ -2,7 +2,8 @@
 
 from array import array
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -51,6 +52,20 @@ class Recording:
         """Leave out all other rows."""
         self.positions, self.stamps = self.positions[rows], self.stamps[rows]
         self.received = None if self.received is None else self.received[rows]
+
+    def split(self, takes: NDArray[Any]) -> list["Recording"]:
+        """One recording for each value in `takes`, which has one for each row."""
+        takes = takes.ravel()
+        starts = [0, *(np.flatnonzero(takes[1:] != takes[:-1]) + 1).tolist(), len(takes)]
+        stretches: dict[str, list[slice]] = {}
+        for first, last in pairwise(starts if len(takes) else ()):
+            name = str(takes[first]).removesuffix(".0")
+            stretches.setdefault(name, []).append(slice(first, last))
+        parts = []
+        for name, rows in stretches.items():
+            parts.append(replace(self, part=name, notes=list(self.notes)))
+            parts[-1].keep_rows(rows[0] if len(rows) == 1 else np.r_[tuple(rows)])
+        return parts or [self]
 
     def filled_joints(self) -> list[str]:
         """The joints that have a position in some row."""

@@ -17,6 +17,7 @@ from primos_ros.demos.store.recording_session import INTERRUPTED, Session, check
 from primos_ros.errors import Busy, InvalidInput, NotReady, PrimosError, StorageError
 from primos_ros.msg import StoredDemonstration
 from primos_ros.nodes.common.base import PrimosNode, run_node
+from primos_ros.nodes.common.bowl_topic import BowlTopic
 from primos_ros.nodes.common.messages import outcome_messages, outcomes_by_name, seconds
 from primos_ros.nodes.recorder.joint_state_input import JointStateInput
 from primos_ros.srv import ListDemonstrations, Relabel, StartRecording, StopRecording
@@ -25,6 +26,7 @@ MATCH_SECONDS = 0.1
 START_SECONDS = 3.0
 IN_FLIGHT_SECONDS = 0.05  # a sample may reach us after the stop that was sent after it
 ROLL_CALL_SECONDS = 0.1  # for every publisher to be heard, when no joints are named
+BOWL = ("bowl_x", "bowl_y", "bowl_z")
 POLL_SECONDS = 0.005
 OTHER_DISKS = (os.environ.get("TMPDIR") or "/tmp", "/var/tmp", "/dev/shm")
 
@@ -44,6 +46,7 @@ class Recorder(PrimosNode):
         )
         self._session: Session | None = None
         self._input = JointStateInput(self, "joint_states")
+        self._bowl = BowlTopic(self, self.now)
         self._next_match = 0.0
         self._held = False
         for report in recover(self._store):
@@ -59,6 +62,7 @@ class Recorder(PrimosNode):
         if time.monotonic() > self._next_match:
             self._next_match = time.monotonic() + MATCH_SECONDS
             self._input.match_publishers(idle=self._session is None)
+            self._bowl.poll()
         if self._session:
             trouble = self._session.trouble
             self._session.tick(time.monotonic())
@@ -114,11 +118,18 @@ class Recorder(PrimosNode):
             raise Busy(f"A recording into {self._session.dataset} is under way. Call `stop` first.")
         joints = list(request.joints) or self._joints or self._joints_of(dataset)
         response.joint_names = self._await_samples(joints)
+        doubt = ""
+        try:
+            if (place := self._bowl.position()) is not None:
+                context = dict(zip(BOWL, place.tolist(), strict=True)) | context
+        except NotReady as error:
+            doubt = f" {error} The take is stored without it."
+            self.get_logger().warning(doubt.strip())
         self._session = Session(
             self._store, dataset, joints, self._max_seconds, time.monotonic(), context
         )
         self._held = False
-        response.status.message = "Recording. Call `stop` to keep or discard it."
+        response.status.message = f"Recording. Call `stop` to keep or discard it.{doubt}"
 
     def _stop(self, request: Any, response: Any) -> None:
         session = self._session

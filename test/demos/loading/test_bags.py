@@ -6,6 +6,8 @@ import yaml
 from rosbags import rosbag1, rosbag2
 from rosbags.typesys import Stores, get_typestore
 
+from primos_ros.demos import Demonstration
+from primos_ros.demos.export import write_demonstrations
 from primos_ros.errors import InvalidInput
 
 JOINT_STATE = "sensor_msgs/msg/JointState"
@@ -123,3 +125,16 @@ def test_a_damaged_bag_is_refused(suffix, tmp_path, write, read):
     (tmp_path / f"cut{suffix}").write_bytes(content[: len(content) // 2])
     with pytest.raises(InvalidInput, match=f"cut{suffix}: The bag cannot be read"):
         read(tmp_path / f"cut{suffix}")
+
+
+def test_a_bag_whose_storage_is_not_named_is_read(truth, tmp_path, read, assert_is_truth):
+    demo = Demonstration(truth.times, truth.positions, truth.joints, name="take")
+    for kind in ("mcap", "db3"):
+        (bag,) = write_demonstrations([demo], tmp_path / kind, "ros2")
+        (part,) = write_demonstrations([demo], bag, kind, overwrite=True)
+        metadata = (bag / "metadata.yaml").read_text().replace("take.db3", part.name)
+        (bag / "metadata.yaml").write_text(
+            metadata.replace("identifier: sqlite3", 'identifier: ""')
+        )
+        assert_is_truth(read(bag))
+        assert_is_truth(read(part))

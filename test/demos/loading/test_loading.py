@@ -1,5 +1,8 @@
 """Folders, outcomes, and the options that reshape recordings."""
 
+import pickle
+from pathlib import Path
+
 import numpy as np
 import pytest
 
@@ -94,6 +97,44 @@ def test_a_folders_own_outcomes_are_found_and_a_missing_one_is_not_zero(name, fo
 def test_a_doubtful_outcomes_table_is_refused(table, message, folder, save, read):
     with pytest.raises(InvalidInput, match=f"weights.csv: .*{message}"):
         read(folder, outcomes=save(table, name="weights.csv"))
+
+
+def test_columns_of_the_outcomes_table_can_be_context(folder, save, read):
+    table = save("demo,grams,Height,context.bowl_x\npour_9,54,0.3,1\npour_10,6,,2", name="w.csv")
+    assert [(d.outcomes, d.context) for d in read(folder, outcomes=table, context=["height"])] == [
+        ({"grams": 54}, {"height": 0.3, "bowl_x": 1}),
+        ({"grams": 6}, {"bowl_x": 2}),
+    ]
+    with pytest.raises(NotFound, match=r"'width'.*grams, height"):
+        read(folder, outcomes=table, context=["width"])
+
+
+@pytest.mark.parametrize(
+    ("source", "message"),
+    [
+        ("learning/checkpoint_v1.json", "a learning checkpoint"),
+        ("demos/rollouts_v1.jsonl", "a rollout log"),
+        ("demos/store/version_1/journals/interrupted.journal", "journal"),
+        ("demos/store/version_1/datasets/pours/demo_0001.labels.json", "labels"),
+    ],
+)
+def test_our_other_files_are_refused_for_what_they_are(source, message, read):
+    with pytest.raises(InvalidInput, match=f": It .*{message}"):
+        read(Path(__file__).parents[2] / source)
+
+
+@pytest.mark.parametrize("name", ["pour.pkl", "pour.npy", "pour.dat"])
+def test_a_pickle_is_refused_by_name(name, tmp_path, read):
+    (tmp_path / name).write_bytes(pickle.dumps([1.0, 2.0]))
+    with pytest.raises(InvalidInput, match="It is a pickle"):
+        read(tmp_path / name)
+
+
+def test_settings_and_copies_beside_the_recordings_are_passed_over(folder, save, read):
+    save('{"camera": [[1, 0], [0, 1]], "q": [[0, 1], [1, 0]]}', name="pours/calibration.json")
+    save("junk", name="pours/pour_9.mat")
+    assert [demo.name for demo in read(folder)] == ["pour_9", "pour_10"]
+    assert "calibration.json" in read.notes
 
 
 def test_joints_that_never_move_can_be_left_out(truth, save, read, assert_is_truth):

@@ -148,6 +148,77 @@ def test_a_word_that_marks_positions_is_no_part_of_the_name(rows, save, read, as
     assert_is_truth(read(save(header, rows[:, [0, 1, 2, 3, 3]])), ["base", "elbow", "wrist"])
 
 
+@pytest.mark.parametrize(
+    "joints", ["S,L,U,R,B,T", "waist,shoulder,elbow,forearm_roll,wrist_angle,wrist_rotate"]
+)
+def test_odd_joint_names_stay_as_they_are(joints, rows, save, read):
+    (demo,) = read(save(f"time,{joints}", rows[:, [0, 1, 2, 3, 1, 2, 3]]))
+    assert demo.joint_names == tuple(joints.split(","))
+    np.testing.assert_array_equal(demo.positions, rows[:, [1, 2, 3, 1, 2, 3]])
+
+
+def series(*stems):
+    return [f"{stem}_{number}" for stem in stems for number in range(6)]
+
+
+def test_an_rtde_log_gives_the_actual_positions(rows, save, read):
+    header = ["timestamp", *series("target_q", "actual_q", "joint_control_output")]
+    header += ["joint_position_deviation_ratio"]
+    values = np.column_stack([rows[:, 0], rows[:, :1] * np.arange(19) / 20])
+    (demo,) = read(save(",".join(header), values))
+    assert list(demo.joint_names) == series("actual_q")
+    np.testing.assert_array_equal(demo.positions, values[:, 7:13])
+
+
+def test_rival_series_are_listed_and_a_pattern_chooses(rows, save, read):
+    header = ["time", *series("leader_joint", "follower_joint"), "follower_joint_0_vel"]
+    values = np.column_stack([rows[:, 0], rows[:, :1] * np.arange(13) / 20])
+    path = save(",".join(header), values)
+    with pytest.raises(InvalidInput, match=r"leader_joint_\*, follower_joint_\* with --joints"):
+        read(path)
+    (demo,) = read(path, joints=["follower*"])
+    assert list(demo.joint_names) == series("follower_joint")
+    np.testing.assert_array_equal(demo.positions, values[:, 7:13])
+
+
+@pytest.mark.parametrize(
+    "pose", ["x,y,z,x,y,z,w", "x,y,z,roll,pitch,yaw,gripper", "px,py,pz,ox,oy,oz,ow", "X,Y,Z,A,B,C"]
+)
+def test_a_pose_is_no_joints(pose, rows, save, read):
+    values = rows[:, [0] + [1] * len(pose.split(","))]
+    with pytest.raises(InvalidInput, match=r"no joints|not clear which"):
+        read(save(f"time,{pose}", values))
+
+
+@pytest.mark.parametrize("flag", ["gripper", "suction"])
+def test_a_gripper_keeps_its_unit(flag, rows, save, read):
+    values = np.column_stack([rows[:, 0], np.degrees(rows[:, 1:3]), rows[:, 0] < 1])
+    (demo,) = read(save(f"time,a,b,{flag}", values), angle_unit="deg")
+    np.testing.assert_allclose(demo.positions, np.column_stack([rows[:, 1:3], values[:, 3]]))
+
+
+@pytest.mark.parametrize("pose", [[0, 0, 0], [0, -1.5, 0]])
+@pytest.mark.parametrize("every", [1, 10])
+def test_rows_of_a_second_publisher_at_rest_are_left_out(
+    pose, every, rows, save, read, assert_is_truth
+):
+    others = [[time + 0.003, *pose] for time in rows[:-1:every, 0]]
+    assert_is_truth(read(save(HEADER, sorted(rows.tolist() + others))))
+    assert "second publisher" in read.notes
+
+
+def test_an_arm_that_rests_at_zero_or_passes_it_loses_no_row(truth, save, read):
+    for path in (np.maximum(0, truth.times - 1), np.round(truth.times - 1, 6)):
+        (demo,) = read(save(HEADER, np.column_stack([truth.times, path, -path, 2 * path])))
+        np.testing.assert_array_equal(demo.positions[:, 0], path)
+
+
+def test_two_publishers_that_both_move_are_refused(rows, save, read):
+    rows[::2, 1] += 1
+    with pytest.raises(InvalidInput, match="two publishers disagree"):
+        read(save(HEADER, rows))
+
+
 def test_any_column_can_be_named_as_a_joint(rows, save, read, assert_is_truth):
     assert_is_truth(
         read(save("time,x,Y,joint3", rows), joints=["x", "y", "joint3"]), ["x", "y", "joint3"]

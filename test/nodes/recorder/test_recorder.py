@@ -7,6 +7,7 @@ import time
 
 import numpy as np
 import pytest
+from geometry_msgs.msg import PoseStamped
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import JointState
 from support.journals import journaled
@@ -226,6 +227,24 @@ def test_takes_are_discarded_listed_and_relabelled(rig):
         ("demo_0002", 50, True),
     ]
     assert not list(Store(system.data_dir).journal_dir.iterdir())
+
+
+@pytest.mark.parametrize("frame", ["world", "camera"])
+def test_the_context_and_the_bowls_place_in_the_scene_are_stored(rig, frame):
+    system, client, dataset, driver = rig
+    camera, pose = client.node.create_publisher(PoseStamped, "bowl", 1), PoseStamped()
+    pose.header.frame_id, pose.pose.position.x, pose.pose.position.z = frame, 0.4, 0.1
+    assert client.wait(camera.get_subscription_count, 30)
+    arm = driver()
+    arm.send = lambda index, send=arm.send: send(index) or camera.publish(pose)
+    arm.send_at_pace([0] * 20)
+    started = start(client, dataset, arm, context=outcome_messages({"height": 2}))
+    arm.send_at_pace(range(1, 11))
+    client.call("recorder/stop")
+    client.node.destroy_publisher(camera)
+    bowl = {"bowl_x": 0.4, "bowl_y": 0, "bowl_z": 0.1} if frame == "world" else {}
+    assert Store(system.data_dir).entry(dataset, "demo_0001").context == {"height": 2, **bowl}
+    assert ("'camera'" in started.status.message) == (frame == "camera")
 
 
 def test_each_wrong_request_names_its_cause_and_costs_no_take(rig):

@@ -1,12 +1,17 @@
 """ROS 1 and ROS 2 bags, read without ROS."""
 
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
+from primos_ros.demos import marks
 from primos_ros.demos.loading.options import ReadOptions
-from primos_ros.demos.loading.readers.clocks import unnamed_joints
+from primos_ros.demos.loading.readers.unnamed import joint_names
 from primos_ros.demos.samples.recording import Messages, NotARecording, Recording
 from primos_ros.errors import InvalidInput, PrimosError
 from primos_ros.optional import needs
@@ -17,7 +22,8 @@ JOINT_STATE = "sensor_msgs/msg/JointState"
 def read(path: Path, options: ReadOptions) -> list[Recording]:
     """The joint states in a .bag, .db3 or .mcap file, or in a ROS 2 bag's folder."""
     try:
-        return [_recording(path, options)]
+        with _with_storage_named(path) as bag:
+            return [replace(_recording(bag, options), exported=bool(marks.author(path)))]
     except PrimosError:
         raise
     except Exception as error:  # damage surfaces as the errors of SQLite, zstd, LZ4, struct ...
@@ -35,6 +41,24 @@ def typestore(*, ros1: bool) -> Any:
     return get_typestore(Stores.ROS1_NOETIC if ros1 else Stores.ROS2_JAZZY)
 
 
+@contextmanager
+def _with_storage_named(path: Path) -> Iterator[Path]:
+    """The bag, or a stand-in for one whose `storage_identifier` some releases leave empty."""
+    metadata = (path / "metadata.yaml").read_text() if path.is_dir() else ""
+    empty = re.search(r"""(?m)(?<=storage_identifier:) *(""|''|~|null)? *$""", metadata)
+    if not empty:
+        yield path
+        return
+    storage = " mcap" if any(path.glob("*.mcap*")) else " sqlite3"
+    with TemporaryDirectory() as scratch:
+        for part in path.iterdir():
+            if part.name != "metadata.yaml":
+                Path(scratch, part.name).symlink_to(part.resolve())
+        named = metadata[: empty.start()] + storage + metadata[empty.end() :]
+        Path(scratch, "metadata.yaml").write_text(named)
+        yield Path(scratch)
+
+
 def _recording(path: Path, options: ReadOptions) -> Recording:
     ros1 = path.is_file() and path.suffix.lower() == ".bag"
     types = typestore(ros1=ros1)
@@ -43,7 +67,7 @@ def _recording(path: Path, options: ReadOptions) -> Recording:
     deserialize = types.deserialize_ros1 if ros1 else types.deserialize_cdr
     messages = Messages()
     notes: list[str] = []
-    unnamed = cache(lambda count: unnamed_joints(count, options, notes) if count else [])
+    unnamed = cache(lambda count: joint_names(count, options, notes) if count else [])
     reader: Any = rosbag1.Reader(path) if ros1 else rosbag2.Reader(path)
     with reader:
         filled = [connection for connection in reader.connections if connection.msgcount]

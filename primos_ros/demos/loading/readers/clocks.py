@@ -1,15 +1,74 @@
-"""Times and joint names for files that state them vaguely, or not at all."""
+"""Times for files that state them vaguely, or not at all."""
+
+from collections.abc import Collection, Sequence
+from typing import Any
 
 import numpy as np
 
 from primos_ros.arrays import Array
 from primos_ros.demos.loading.options import SECONDS_PER, ReadOptions, option
-from primos_ros.demos.samples.recording import Recording
-from primos_ros.errors import InvalidInput
+from primos_ros.demos.loading.readers.column_names import Label
+from primos_ros.errors import InvalidInput, NotFound
 
 EPOCH_SECONDS = (1e9, 4e9)  # the years 2001 to 2096
 STEP_SECONDS = (2e-4, 0.2)  # 5 kHz to 5 Hz: a factor of 1,000, so that one unit fits at most
 MIN_SECONDS = 0.5
+SAMPLED_STEPS = 64
+
+
+def time_columns(
+    header: Sequence[str], labels: Sequence[Label], texts: Collection[int], options: ReadOptions
+) -> list[int]:
+    """None, one, or two for seconds and nanoseconds. Numbers are preferred to `texts`.
+
+    Raises:
+        NotFound: No column has the name that the user gave.
+    """
+    if options.time_column is not None:
+        wanted = str(options.time_column).casefold()
+        for column, label in enumerate(labels):
+            if wanted in (label.name.casefold(), header[column].casefold()):
+                return [column]
+        raise NotFound.among("column", options.time_column, header)
+    columns = sorted(
+        (at for at, label in enumerate(labels) if label.is_time), key=lambda at: at in texts
+    )
+    by_unit = {labels[column].unit: column for column in reversed(columns) if column not in texts}
+    return [by_unit["s"], by_unit["ns"]] if {"s", "ns"} <= by_unit.keys() else columns[:1]
+
+
+def times_from(
+    ticks: Sequence[Any],
+    labels: Sequence[Label],
+    count: int,
+    options: ReadOptions,
+    notes: list[str],
+) -> Array:
+    """The times of `count` samples in s, from the values of their `time_columns`.
+
+    Raises:
+        InvalidInput: They are no times, or their unit or rate is in doubt.
+    """
+    if not ticks:
+        return times_at_rate(count, options)
+    if ticks[0].dtype.kind in "UMm":
+        return _calendar_times(ticks[0], labels[0].name)
+    if len(ticks) == 2 and not ((ticks[0] % 1 > 0).any() or (ticks[1] >= 1e9).any()):
+        return np.asarray(ticks[0] + 1e-9 * ticks[1])
+    return to_seconds(ticks[0], labels[0].unit, options, notes)
+
+
+def _calendar_times(moments: Any, name: str) -> Array:
+    if moments.dtype.kind == "U":
+        cells = [cell.removesuffix("Z").removesuffix("+00:00") for cell in moments.tolist()]
+        dated = [f"2000-01-01T{cell}" if cell[2:3] == ":" else cell for cell in cells]
+        try:
+            moments = np.array(dated, dtype="datetime64[ns]")
+        except ValueError as error:
+            raise InvalidInput(
+                f"Column {name!r} holds neither numbers nor ISO 8601 times ({error})."
+            ) from error
+    return np.asarray((moments - moments[0]) / np.timedelta64(1, "s"))
 
 
 def to_seconds(values: Array, stated: str, options: ReadOptions, notes: list[str]) -> Array:
@@ -18,17 +77,26 @@ def to_seconds(values: Array, stated: str, options: ReadOptions, notes: list[str
     Raises:
         InvalidInput: The values fit no unit, or count frames.
     """
-    if options.rate and not (stated or options.time_unit) and (np.diff(values) == 1).all():
+    counts = len(values) > 1 and values[1] - values[0] == 1 and (np.diff(values) == 1).all()
+    if counts and options.rate and not (stated or options.time_unit):
         return times_at_rate(len(values), options)
     unit = stated if stated in SECONDS_PER else options.time_unit or _unit_of(values)
     if unit != "s" and unit not in (stated, options.time_unit):
         notes.append(
             f"The times state no unit and fit only {unit}; {option('time_unit')} overrides that."
         )
-    return values * SECONDS_PER[unit]
+    return values if unit == "s" else values * SECONDS_PER[unit]
 
 
 def _unit_of(values: Array) -> str:
+    first = values[:SAMPLED_STEPS]
+    if (
+        len(first) > 1
+        and 0 < (first[-1] - first[0]) / (len(first) - 1) <= 0.11
+        and first[0] < 1e11
+        and first[1] % 1
+    ):
+        return "s"  # the usual case, for which no other unit would do
     values = values[np.isfinite(values)]
     steps = np.abs(np.diff(values))
     if not steps.any():
@@ -67,39 +135,7 @@ def times_at_rate(count: int, options: ReadOptions) -> Array:
 def looks_like_clock(values: Array) -> bool:
     """Whether a column rises as only time does: evenly, or from a date."""
     steps = np.diff(values[np.isfinite(values)])
-    if len(steps) < 4 or not (steps >= 0).all():
+    if len(steps) < 4 or values[0] < 0 or not (steps >= 0).all():
         return False
     low, high = np.quantile(steps, [0.1, 0.9])
     return bool(0 < high < 1.5 * low or (high > 0 and values[0] > EPOCH_SECONDS[0]))
-
-
-def unnamed_joints(count: int, options: ReadOptions, notes: list[str]) -> list[str]:
-    """Names for columns that have none: the `joints` option, if it names them all."""
-    if options.joints and len(options.joints) == count:
-        return list(options.joints)
-    notes.append(f"The joints have no names; give one for each with {option('joints')}.")
-    return [f"joint_{number}" for number in range(1, count + 1)]
-
-
-def from_bare_columns(values: Array, options: ReadOptions) -> Recording:
-    """A recording from (T, columns) numbers without a header."""
-    notes: list[str] = []
-    column = 0 if looks_like_clock(values[:, 0]) else None
-    if options.time_column is not None:
-        numbers = [str(number) for number in range(1, values.shape[1] + 1)]
-        if str(options.time_column) not in numbers:
-            raise InvalidInput(f"It has no header, so {option('time_column')} counts from 1.")
-        column = numbers.index(str(options.time_column))
-    elif len(options.joints or ()) == values.shape[1]:
-        column = None
-    elif column == 0:
-        notes.append(
-            "The first column rises evenly and was read as time. If it is a joint, name all "
-            f"columns with {option('joints')}."
-        )
-    if column is None:
-        times = times_at_rate(len(values), options)
-    else:
-        times = to_seconds(values[:, column], "", options, notes)
-        values = np.delete(values, column, axis=1)
-    return Recording(unnamed_joints(values.shape[1], options, notes), values, times, notes=notes)

@@ -3,9 +3,9 @@
 import re
 
 from primos_ros.demos.loading.options import ReadOptions
-from primos_ros.demos.loading.readers.clocks import unnamed_joints
 from primos_ros.demos.loading.readers.tables import topic_echo
 from primos_ros.demos.loading.readers.tables.table import Table
+from primos_ros.demos.loading.readers.unnamed import joint_names
 from primos_ros.demos.samples.recording import NotARecording, Recording
 
 TIME = "__time"
@@ -34,7 +34,7 @@ def read(table: Table, options: ReadOptions) -> list[Recording]:
     notes: list[str] = []
     names = [series[column].get("joint", "") for column in columns]
     if not all(names):
-        names = unnamed_joints(len(columns), options, notes)
+        names = joint_names(len(columns), options, notes)
     table.drop_remarks(notes)
     fields = topic_echo.fields_of(table.header)
     stamps, received = topic_echo.clocks_of(table, fields, f"{topic.lower()}/", options, notes)

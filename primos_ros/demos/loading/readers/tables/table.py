@@ -37,21 +37,27 @@ class Table:
     """A header and the rows below it.
 
     Args:
-        path: The file.
+        lines: The table's text.
         is_data: Tells a row of data from a title or header. By default a row is data when it
             has at least half as many numbers as the rows in the middle of the file.
+        delimiter: By default the one that most rows have.
 
     Attributes:
         header: The column names, with a row of units joined in as "name (unit)"; may be empty.
     """
 
-    def __init__(self, path: Path, is_data: Callable[[list[str]], bool] | None = None) -> None:
-        lines = read_lines(path)
+    def __init__(
+        self,
+        lines: list[str],
+        is_data: Callable[[list[str]], bool] | None = None,
+        delimiter: str = "",
+    ) -> None:
+        lines = list(lines)
         _join_broken_cells(lines)
         self._lines, self._numbers = lines, list(range(1, len(lines) + 1))
         self._keep([bool(line.strip(' \t,;|"\xa0')) for line in lines])
         middle = self._lines[len(self._lines) // 2 :][:9]
-        self._delimiter = next(
+        self._delimiter = delimiter or next(
             (mark for mark in DELIMITERS if 2 * sum(mark in line for line in middle) > len(middle)),
             "",
         )

@@ -10,10 +10,11 @@ import numpy as np
 
 from primos_ros.arrays import Array
 from primos_ros.demos.loading.options import ReadOptions
-from primos_ros.demos.loading.readers.clocks import times_at_rate, to_seconds, unnamed_joints
+from primos_ros.demos.loading.readers.clocks import times_at_rate, to_seconds
+from primos_ros.demos.loading.readers.column_names import label_of
 from primos_ros.demos.loading.readers.tables.cells import is_missing, is_number
-from primos_ros.demos.loading.readers.tables.column_names import Label
 from primos_ros.demos.loading.readers.tables.table import Table
+from primos_ros.demos.loading.readers.unnamed import joint_names
 from primos_ros.demos.samples.recording import Messages, Recording
 from primos_ros.errors import InvalidInput
 
@@ -70,7 +71,7 @@ def read(table: Table, options: ReadOptions) -> list[Recording]:
                 f"{table.where(index)} does not hold one position for each joint name."
             ) from None
         if values and not joints:
-            joints = unnamed = unnamed or unnamed_joints(len(values), options, notes)
+            joints = unnamed = unnamed or joint_names(len(values), options, notes)
         messages.add(joints, table.values(index, values), stamps[index], received[index])
     recording = messages.recording()
     recording.notes = notes
@@ -85,7 +86,7 @@ def clocks_of(
     def column(pattern: str, unit: str = "") -> Array | None:
         for index, field in enumerate(fields):
             if re.fullmatch(pattern, field):
-                stated = unit or ("ns" if "%time" in fields else Label.parse(field).unit)
+                stated = unit or ("ns" if "%time" in fields else label_of(field).unit)
                 return to_seconds(table.column(index), stated, options, notes)
         return None
 

@@ -1,8 +1,9 @@
-"""Demonstrations and decoded movements as CSV or as bags. Both load back."""
+"""CSV files and bags."""
 
 import csv
 import io
 import os
+import re
 import shutil
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
@@ -12,10 +13,12 @@ from typing import Any
 import numpy as np
 
 from primos_ros.arrays import Array
-from primos_ros.demos.decoded import EXPONENT, is_decoded
 from primos_ros.demos.demonstration import Demonstration
-from primos_ros.demos.loading.discovery import BAGS
+from primos_ros.demos.export.lerobot import LEROBOT_FORMATS, write_lerobot
+from primos_ros.demos.loading.discovery import BAGS, is_outcomes
+from primos_ros.demos.loading.outcome_tables import AS_WRITTEN, CONTEXT, column_of
 from primos_ros.demos.loading.readers.bags import JOINT_STATE, typestore
+from primos_ros.demos.marks import EXPONENTS, is_decoded
 from primos_ros.demos.trajectory import Trajectory
 from primos_ros.errors import AlreadyExists, InvalidInput
 from primos_ros.files import atomic_write, guard_output, naming, signature
@@ -60,21 +63,30 @@ def write_demonstrations(
     *,
     overwrite: bool = False,
 ) -> list[Path]:
-    """Write a file or bag for each demonstration, and outcomes.csv if any has outcomes.
+    """Write a file or bag for each demonstration, and outcomes.csv if any has labels.
+
+    The kinds "lerobot" and "lerobot2" make `folder` one LeRobot data set instead.
 
     Raises:
         AlreadyExists: One of them exists; then nothing is written.
     """
-    if kind not in FORMATS:
-        raise InvalidInput(f"The format is one of {', '.join(FORMATS)}, not {kind!r}.")
+    if kind not in (kinds := [*FORMATS, *LEROBOT_FORMATS]):
+        raise InvalidInput(f"The format is one of {', '.join(kinds)}, not {kind!r}.")
     names = [
-        demo.name.replace("/", "_").lstrip(".") or f"demo_{number:04d}"
-        for number, demo in enumerate(demos, start=1)
+        _file_name(demo.name) or f"demo_{number:04d}" for number, demo in enumerate(demos, start=1)
     ]
     if len(set(names)) < len(names):
         raise InvalidInput("Each demonstration needs a name of its own to be written.")
+    if kind in LEROBOT_FORMATS:
+        write_lerobot(dict(zip(names, demos, strict=True)), Path(folder), LEROBOT_FORMATS[kind])
+        return [Path(folder)]
     paths = [Path(folder, name + FORMATS[kind]) for name in names]
-    outcomes = list(dict.fromkeys(outcome for demo in demos for outcome in demo.outcomes))
+    labels = [
+        {_label_header(name, False): value for name, value in demo.outcomes.items()}
+        | {_label_header(name, True): value for name, value in demo.context.items()}
+        for demo in demos
+    ]
+    outcomes = list(dict.fromkeys(header for own in labels for header in own))
     table = Path(folder, "outcomes.csv")
     written = paths + ([table] if outcomes else [])
     for path in written:
@@ -85,8 +97,8 @@ def write_demonstrations(
         _write(path, demo.times, demo.joint_names, {"": demo.positions}, overwrite, FORMATS[kind])
     if outcomes:
         rows = (
-            [_as_text(name), *(demo.outcomes.get(outcome, "") for outcome in outcomes)]
-            for name, demo in zip(names, demos, strict=True)
+            [_as_text(name), *(own.get(header, "") for header in outcomes)]
+            for name, own in zip(names, labels, strict=True)
         )
         _write_csv(table, ["demo", *outcomes], rows, overwrite)
     return written
@@ -104,9 +116,8 @@ def _write(
     if suffix == ".csv":
         header = ["time", *(joint + ending for ending in series for joint in joints)]
         rows = np.column_stack([times, *series.values()]).tolist()
-        if len(series) > 1:
-            rows[0][0] = np.format_float_positional(times[0], trim="0") + EXPONENT
-        _write_csv(path, header, rows, overwrite)
+        rows[0][0] = np.format_float_positional(times[0], trim="0") + EXPONENTS[_command(series)]
+        _write_csv(path, list(map(_as_text, header)), rows, overwrite)
         return
     if suffix not in ("", *BAGS):
         raise InvalidInput(
@@ -127,11 +138,30 @@ def _write(
                 shutil.copyfileobj(source, file)
 
 
+def _command(series: dict[str, Array]) -> str:
+    """Only a decoded movement has velocities."""
+    return "decode" if len(series) > 1 else "export"
+
+
+def _file_name(name: str) -> str:
+    """One that a folder's reader takes for a recording."""
+    name = re.sub(r"[/\0\r\n]", "_", name).removeprefix("~$").lstrip(".")
+    return f"{name}_" if is_outcomes(Path(f"{name}.csv")) else name
+
+
+def _label_header(name: str, is_context: bool) -> str:
+    """The header from which the table's reader gets this very name."""
+    header = CONTEXT * is_context + name
+    if column_of(header) == (name, is_context) and _as_text(header) == header:
+        return header
+    return CONTEXT * is_context + AS_WRITTEN + name
+
+
 def _write_csv(path: Path, header: list[str], rows: Iterable[list[Any]], overwrite: bool) -> None:
     text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(map(_as_text, header))
-    writer.writerows(rows)
+    quoting = csv.QUOTE_ALL if "\r" in "".join(header) else csv.QUOTE_MINIMAL  # csv overlooks it
+    csv.writer(text, lineterminator="\n", quoting=quoting).writerow(header)
+    csv.writer(text, lineterminator="\n").writerows(rows)
     with atomic_write(path, overwrite=overwrite) as file:
         file.write(text.getvalue().encode())
 
@@ -156,8 +186,8 @@ def _write_bag(
     header, time = store.types["std_msgs/msg/Header"], store.types["builtin_interfaces/msg/Time"]
     velocities = series.get("_velocity", np.empty((len(times), 0)))
     with writer:
-        author = signature("decode") if len(series) > 1 else None
-        if author and not ros1:
+        author = signature(_command(series))
+        if not ros1:
             writer.set_custom_data("author", author)
         caller = {"callerid": author} if ros1 else {}
         connection = writer.add_connection(TOPIC, JOINT_STATE, typestore=store, **caller)
