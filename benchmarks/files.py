@@ -1,17 +1,24 @@
 """Reading, writing and recording demonstrations."""
 
+import json
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterable
+import warnings
+from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
 
+import h5py
 import numpy as np
+import openpyxl
+import pyarrow
+import scipy.io
+from pyarrow import parquet
 from rosbags.highlevel import AnyReader
 from timing import Row, best_seconds
 
-from primos_ros.demos import Demonstration, load_demonstrations
+from primos_ros.demos import Demonstration, ReadingNote, load_demonstrations
 from primos_ros.demos.export import write_demonstrations
 from primos_ros.demos.store.data_dir import Store
 
@@ -82,6 +89,54 @@ def measure_files(folder: Path, shape: tuple[int, int, int]) -> Iterable[Row]:
     yield Row(f"Load a data set, {size}", best_seconds(partial(store.load, "pours")))
 
 
+def other_kinds(folder: Path, samples: int) -> dict[str, tuple[Path, Callable[[], object]]]:
+    """One movement of 14 joints in each further kind, with its library's bare read."""
+    (demo,) = demonstrations(1, samples, 14)
+    arrays = {"time": demo.times, "q": demo.positions}
+    rows = np.column_stack([demo.times, demo.positions])
+    header = ["time", *demo.joint_names]
+    write_demonstrations([demo], folder / "lerobot", "lerobot")
+    (folder / "lerobot/meta/primos.json").unlink()
+    with h5py.File(folder / "a.h5", "w") as file:
+        file.update(arrays)
+    scipy.io.savemat(folder / "a.mat", arrays, do_compression=True)  # as MATLAB does
+    parquet.write_table(pyarrow.table(list(rows.T), header), folder / "a.parquet")
+    (folder / "a.json").write_text(json.dumps({key: a.tolist() for key, a in arrays.items()}))
+    book = openpyxl.Workbook(write_only=True)
+    sheet = book.create_sheet()
+    for row in [header, *rows[: samples // 20].tolist()]:
+        sheet.append(row)
+    book.save(folder / "a.xlsx")
+
+    def with_h5py(path: Path) -> object:
+        with h5py.File(path) as file:
+            return [file[key][()] for key in arrays]
+
+    def with_openpyxl(path: Path) -> object:
+        with path.open("rb") as file:
+            return list(openpyxl.load_workbook(file, read_only=True).active.values)
+
+    readers = {
+        "a.h5": with_h5py,
+        "a.mat": scipy.io.loadmat,
+        "a.parquet": parquet.read_table,
+        "a.json": lambda path: json.loads(path.read_bytes()),
+        "a.xlsx": with_openpyxl,
+        "lerobot": lambda path: parquet.read_table(path / "data/chunk-000/file-000.parquet"),
+    }
+    return {name: (folder / name, partial(read, folder / name)) for name, read in readers.items()}
+
+
+def measure_other_kinds(folder: Path) -> Iterable[Row]:
+    """Each further kind at three sizes. A workbook gets a twentieth of the rows."""
+    warnings.simplefilter("ignore", ReadingNote)
+    for samples in (1000, 10_000, 100_000):
+        for name, (path, bare) in other_kinds(folder / str(samples), samples).items():
+            seconds = best_seconds(partial(load_demonstrations, path), 0.3)
+            job = f"Read {name}, {samples:,} × 14"
+            yield Row(job, seconds, "its library's bare read", best_seconds(bare, 0.3), "within 2×")
+
+
 def measure() -> Iterable[Row]:
     """Small and large files, `primos info`, and the recorder's CPU time."""
     from recorder_soak import soak
@@ -90,6 +145,7 @@ def measure() -> Iterable[Row]:
         small = Path(scratch, "small")
         yield from measure_files(small, (20, 1000, 7))
         yield from measure_files(Path(scratch, "large"), (1, 100_000, 14))
+        yield from measure_other_kinds(Path(scratch, "kinds"))
         yield Row(
             "`primos info`, 20 CSV files",
             best_seconds(partial(run, "-m", "primos_ros.cli", "info", small / "csv"), 2),

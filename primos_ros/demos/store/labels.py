@@ -1,13 +1,12 @@
 """What may be corrected about a stored demonstration. It lies in a file beside the recording."""
 
 import json
-import zlib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from primos_ros.demos.outcomes import checked_outcomes
-from primos_ros.demos.store.versions import checked_version
+from primos_ros.demos.store.versions import checked_version, checksum
 from primos_ros.errors import InvalidInput
 from primos_ros.files import atomic_write, naming
 
@@ -35,7 +34,7 @@ def write(recording: Path, labels: Labels) -> None:
     """Set the labels of `recording`, which itself stays as it is."""
     fields = {"version": VERSION, **Labels.of(labels._asdict())._asdict()}
     with atomic_write(recording.with_suffix(SUFFIX), overwrite=True) as file:
-        file.write(json.dumps(fields | {"crc": _checksum(fields)}, indent=2).encode() + b"\n")
+        file.write(json.dumps(fields | {"crc": checksum(fields)}, indent=2).encode() + b"\n")
 
 
 def read(recording: Path) -> Labels | None:
@@ -50,8 +49,8 @@ def read(recording: Path) -> Labels | None:
     with naming(path):
         try:
             fields = checked_version(json.loads(path.read_text(encoding="utf-8-sig")), VERSION)
-            checksum = fields.pop("crc", None)
-            if fields["version"] != 1 and checksum != _checksum(fields):
+            stated = fields.pop("crc", None)
+            if fields["version"] != 1 and stated != checksum(fields):
                 raise ValueError("the checksum does not fit")
             return Labels.of(fields)
         except (AttributeError, KeyError, RecursionError, TypeError, ValueError) as error:
@@ -59,7 +58,3 @@ def read(recording: Path) -> Labels | None:
                 f"It is damaged ({error!r}). Set the labels again with `primos datasets`, or "
                 "delete the file to get back those that were recorded."
             ) from error
-
-
-def _checksum(fields: Mapping[str, Any]) -> str:
-    return f"{zlib.crc32(json.dumps(fields, sort_keys=True).encode()):08x}"

@@ -19,7 +19,7 @@ from primos_ros.errors import InvalidInput, PrimosError, StorageError
 JOURNAL_SECONDS = 0.25
 MIN_GAP_SECONDS = 0.05
 SILENT_SECONDS = 1.0  # without samples for this long before the stop, the end is missing
-MAX_VALUES = 20_000_000  # samples times (joints + 2): 20 minutes of 14 joints at 1 kHz
+MAX_VALUES = 32_000_000  # samples times (joints + 2): 11 minutes of 44 joints at 1 kHz
 MAX_JOINTS = 256
 INTERRUPTED = "Recovered from an interrupted recording, so it may be incomplete."
 LOST_AND_FOUND = "recovered"  # the data set for a take whose own is not known

@@ -1,5 +1,7 @@
-"""The version that each stored file carries."""
+"""The version and the checksum that stored files carry."""
 
+import json
+import zlib
 from typing import Any
 
 from primos_ros.errors import InvalidInput
@@ -13,3 +15,8 @@ def checked_version(header: dict[str, Any], version: int) -> dict[str, Any]:
             "primos_ros reads. Upgrade primos_ros."
         )
     return header
+
+
+def checksum(content: Any) -> str:
+    """The CRC-32 of JSON content, however its file is laid out."""
+    return f"{zlib.crc32(json.dumps(content, sort_keys=True).encode()):08x}"

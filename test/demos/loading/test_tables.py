@@ -149,7 +149,12 @@ def test_a_word_that_marks_positions_is_no_part_of_the_name(rows, save, read, as
 
 
 @pytest.mark.parametrize(
-    "joints", ["S,L,U,R,B,T", "waist,shoulder,elbow,forearm_roll,wrist_angle,wrist_rotate"]
+    "joints",
+    [
+        "S,L,U,R,B,T",
+        "kLeftElbow,kLeftHandIndex,kLeftHandRing,a,b,c",
+        "waist,shoulder,elbow,forearm_roll,wrist_angle,wrist_rotate",
+    ],
 )
 def test_odd_joint_names_stay_as_they_are(joints, rows, save, read):
     (demo,) = read(save(f"time,{joints}", rows[:, [0, 1, 2, 3, 1, 2, 3]]))

@@ -56,6 +56,17 @@ def test_files_of_version_1_are_still_read(sample):
         assert demo.positions.tolist() == [[0, 1], [0.25, 1], [0.5, 1]]
 
 
+def test_files_of_version_2_are_still_read(store):
+    shutil.copytree(Path(__file__).parent / "version_2", store.data_dir)
+    recover(store)
+    store.relabel("pours", "demo_0002", excluded=False)
+    for demo in store.load("pours"):
+        assert (demo.outcomes, demo.context) == ({"grams": 54}, {"bowl_x": 0.4})
+        assert demo.times.tolist() == [0, 0.5, 1]
+        assert demo.positions.tolist() == [[0, 1], [0.25, 1], [0.5, 1]]
+    assert len(store.load("pours")) == 2
+
+
 def test_relabelling_and_excluding_leave_the_recording_untouched(store, demo, read):
     names = [store.add("pours", demo) for _ in range(2)]
     file = store.dataset_dir("pours") / f"{names[0]}.npz"

@@ -21,11 +21,11 @@ TAKE = r"demo|demonstration|take|trial|episode|run"
 _QUANTITY = (
     r"q?vel|vels|veloc\w+|speeds?|q?acc|accs|accel\w*|jerk|efforts?|eff|torques?|trq|tau\w*|"
     r"forces?|wrench|twist|currents?|volt\w*|temp|temperatures?|d+q|qd+|q?d+ot|omega|stiffness|"
-    r"damping|load|moment|err|errors?|poses?|orientation|quat\w*|tcp|ee|eef|end|effector|cart\w*|"
+    r"damping|load|moment|err|errors?|poses?|orientation|quat\w*|tcp|ee|eef|end (effector|pos\w*)|cart\w*|"
     r"endpoint|imu|emg|[ftmq][xyz]|qw|r[xyz]|sin|cos|grams?|weight|mass|battery|rewards?"
 )
 _BOOKKEEPING = (
-    r"seq|frames?|index|idx|samples?|steps?|count|counter|row|id|unnamed|date|dt|status|mode|"
+    r"seq|frames?|idx|samples?|steps?|count|counter|row|id|unnamed|date|dt|status|mode|"
     r"label|button|scale|done|success"
 )
 _SHORT_OTHER = r"[vit] \d+|[xyz]|n|no|nr|(\w+ )?(pos|position) [xyz]|[xyz] (pos|position)"
@@ -94,8 +94,9 @@ class Label:
     def is_other(self) -> bool:
         """Another quantity, a time or a counter."""
         short = not self.words or re.fullmatch(_SHORT_OTHER, self.words) is not None
-        counter = self.has(_BOOKKEEPING) or self.is_time or self.is_take
-        return short or counter or self.is_other_quantity
+        finger = self.has("hand|finger|joint|left|right") and self.words != "joint index"
+        counter = self.has(_BOOKKEEPING if finger else f"{_BOOKKEEPING}|index")
+        return short or counter or self.is_time or self.is_take or self.is_other_quantity
 
     @cached_property
     def core(self) -> str:

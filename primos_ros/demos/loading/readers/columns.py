@@ -19,18 +19,27 @@ _SCALES = RADIANS_PER | {"mm": 1e-3}
 Columns = dict[int, Label]
 
 
-def joint_columns(columns: Columns, options: ReadOptions, notes: list[str]) -> dict[int, str]:
+def joint_columns(
+    columns: Columns, options: ReadOptions, notes: list[str], *, tell_all: bool = False
+) -> dict[int, str]:
     """The columns that hold joints, each with its joint's name.
+
+    Doubtful columns that are left out get a note; with `tell_all`, velocities and the like too.
 
     Raises:
         InvalidInput: That is in doubt; the message lists the candidates.
     """
-    chosen = (
-        _asked_for(columns, options.joints) if options.joints else _named(_sure(columns, notes))
-    )
+    chosen = _asked_for(columns, options.joints) if options.joints else _named(_sure(columns))
     name, count = Counter(chosen.values()).most_common(1)[0]
     if count > 1:
         raise InvalidInput(f"{count} columns are named {name!r}. Rename or remove all but one.")
+    left_out = {
+        at: label
+        for at, label in columns.items()
+        if at not in chosen and (tell_all or not (label.is_other or label.is_commanded))
+    }
+    if left_out and not options.joints:
+        notes.append(f"Not read as joints: {_listed(left_out)}. {option('joints')} overrides that.")
     return chosen
 
 
@@ -92,7 +101,7 @@ def _named(columns: Columns) -> dict[int, str]:
     return {at: label.joint_name if marked else label.name for at, label in columns.items()}
 
 
-def _sure(columns: Columns, notes: list[str]) -> Columns:
+def _sure(columns: Columns) -> Columns:
     possible = {at: label for at, label in columns.items() if not label.is_other}
     grippers = _likeliest(
         {
@@ -127,8 +136,6 @@ def _sure(columns: Columns, notes: list[str]) -> Columns:
             f"It is not clear which columns are joints. Choose among {_listed(rest | grippers)} "
             f"with {option('joints')}, which takes names and patterns such as 'q*'."
         )
-    if left_out := {at: label for at, label in rest.items() if at not in joints}:
-        notes.append(f"Not read as joints: {_listed(left_out)}. {option('joints')} overrides that.")
     return dict(sorted((joints | grippers).items()))
 
 

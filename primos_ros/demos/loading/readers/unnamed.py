@@ -63,6 +63,8 @@ def _time_column(values: Array, options: ReadOptions, notes: list[str]) -> int |
         if str(options.time_column) not in numbers:
             raise InvalidInput(f"It has no header, so {option('time_column')} counts from 1.")
         return numbers.index(str(options.time_column))
+    if values.size and values[0, 0] < clocks.EPOCH_SECONDS[0] < values[0, -1]:
+        return width - 1  # a date is no joint
     if _names_all(options, width) or not clocks.looks_like_clock(values[:, 0]):
         return None
     if options.rate:  # then a column that counts neither samples nor their times is a joint

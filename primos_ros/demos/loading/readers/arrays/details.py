@@ -141,7 +141,8 @@ def split(tree: Tree, recording: Recording) -> list[Recording]:
     rows = len(recording.stamps)
     for key, array in tree.items():
         if leaf(key).is_take and array.shape in ((rows,), (rows, 1)):
-            return recording.split(texts(tree, key) if is_text(array) else np.asarray(array[...]))
+            takes = recording.split(texts(tree, key) if is_text(array) else np.asarray(array[...]))
+            return takes if len(takes) > 1 else [recording]
         if leaf(key).words == "episode ends" and is_vector(array):
             return recording.split(np.searchsorted(numbers(tree, key), np.arange(rows), "right"))
     return [recording]

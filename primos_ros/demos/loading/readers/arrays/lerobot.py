@@ -40,7 +40,7 @@ def read(folder: Path, options: ReadOptions, files: list[Path] | None = None) ->
     tree["fps"] = np.asarray(info.get("fps", 0))
     found = recordings.read(tree, options)
     for recording in found:
-        recording.part = "" if files and len(found) == 1 else f"episode_{recording.part:0>3}"
+        recording.part = f"episode_{recording.part:0>3}" if len(found) > 1 else ""
         recording.may_be_normalised = True
     if not files and len(found) < (total := info.get("total_episodes", 0)):
         note = f"Only {len(found)} of the data set's {total} episodes are in its folder."

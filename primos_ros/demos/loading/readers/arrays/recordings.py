@@ -107,7 +107,7 @@ def _recording(
             )
         times = clocks.times_from(ticks, labels, len(values), options, notes)
         chosen = (
-            joint_columns(columns, options, notes)
+            joint_columns(columns, options, notes, tell_all=True)
             if are_columns
             else {at: header[at] for at in columns}
         )
