@@ -1,5 +1,7 @@
 """From a raw recording to a demonstration. A clean one is looked at once and never copied."""
 
+import math
+
 import numpy as np
 
 from primos_ros.demos.channels import is_angle
@@ -12,7 +14,7 @@ from primos_ros.demos.samples.merging import STILL_RADIANS, Samples, merge, sele
 from primos_ros.demos.samples.recording import Recording
 from primos_ros.errors import InvalidInput
 
-GLANCE_ROWS = 256
+GLANCE_ROWS = 100
 
 
 def clean(recording: Recording, name: str, options: ReadOptions) -> Demonstration:
@@ -24,8 +26,8 @@ def clean(recording: Recording, name: str, options: ReadOptions) -> Demonstratio
     select(recording, options.joints)
     angles.to_radians(recording, options)
     samples, fault = repair(recording, HOLE_SECONDS, unwrap=options.unwrap)
-    # Degrees and movement last, so a few hundred rows show them as well as all would.
-    glance = Bounds.of(samples.positions[:: max(1, len(samples.times) // GLANCE_ROWS)])
+    # Degrees and movement last, so a hundred rows show them as well as all would.
+    glance = Bounds.of(samples.positions[:: max(1, len(samples.times) // GLANCE_ROWS)].copy())
     if options.angle_unit is None and not recording.exported:
         angles.refuse_degrees(recording, samples.joint_names, glance)
     if fault and not recording.exported:
@@ -40,12 +42,13 @@ def clean(recording: Recording, name: str, options: ReadOptions) -> Demonstratio
 
 def repair(recording: Recording, min_gap: float, *, unwrap: bool = True) -> tuple[Samples, str]:
     """One timeline without intruders and wraps; and why it is still no one movement, or ""."""
-    steps = largest_steps(recording.positions)
-    complete = len(recording.stamps) > 1 and bool(np.isfinite(steps).all())
+    steps = largest_steps(recording.positions).tolist()
+    complete = len(recording.stamps) > 1 and math.isfinite(sum(steps))
     angular = [column for column, joint in enumerate(recording.joint_names) if is_angle(joint)]
-    calm = complete and steps[angular].max(initial=0) <= intruders.LEAP_RADIANS
-    if not recording.exported:
-        if not calm or intruders.has_zero_row(recording.positions, angular):
+    step = max((steps[column] for column in angular), default=0) if complete else math.inf
+    calm = step <= intruders.LEAP_RADIANS
+    if not recording.exported and step > STILL_RADIANS:
+        if not calm or intruders.visits_zero(recording.positions, angular):
             intruders.drop_resting_publisher(recording)
         if unwrap and not calm:
             angles.unwrap(recording)

@@ -14,10 +14,12 @@ SUDDEN = 3  # times the arm's own step
 MANY = 4  # so many sudden changes are no accident
 
 
-def has_zero_row(positions: Array, columns: list[int]) -> bool:
-    """Whether these columns are all zero in some row."""
-    rows = np.flatnonzero(positions[:, columns[-1]] == 0) if columns else np.empty(0, dtype=int)
-    return bool(rows.size) and not positions[rows][:, columns].any(axis=1).all()
+def visits_zero(positions: Array, columns: list[int]) -> bool:
+    """Whether these columns are all zero in several stretches of rows. It is quick to tell."""
+    rows = np.flatnonzero(positions[:, columns[-1]] == 0)
+    if rows.size > 1:
+        rows = rows[~positions[rows][:, columns].any(axis=1)]
+    return rows.size > 1 and bool((np.diff(rows) > 1).sum() >= MANY / 2 - 1)
 
 
 def drop_resting_publisher(recording: Recording) -> None:

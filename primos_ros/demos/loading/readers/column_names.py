@@ -21,8 +21,9 @@ TAKE = r"demo|demonstration|take|trial|episode|run"
 _QUANTITY = (
     r"q?vel|vels|veloc\w+|speeds?|q?acc|accs|accel\w*|jerk|efforts?|eff|torques?|trq|tau\w*|"
     r"forces?|wrench|twist|currents?|volt\w*|temp|temperatures?|d+q|qd+|q?d+ot|omega|stiffness|"
-    r"damping|load|moment|err|errors?|poses?|orientation|quat\w*|tcp|ee|eef|end (effector|pos\w*)|cart\w*|"
-    r"endpoint|imu|emg|[ftmq][xyz]|qw|r[xyz]|sin|cos|grams?|weight|mass|battery|rewards?"
+    r"damping|load|moment|err|errors?|poses?|orientation|quat\w*|tcp|ee|eef|cart\w*|"
+    r"end (effector|pos\w*)|endpoint|imu|emg|[ftmq][xyz]|qw|r[xyz]|sin|cos|grams?|weight|mass|"
+    r"battery|rewards?"
 )
 _BOOKKEEPING = (
     r"seq|frames?|idx|samples?|steps?|count|counter|row|id|unnamed|date|dt|status|mode|"

@@ -54,6 +54,8 @@ def clock_of(tree: Tree, key: str, shape: tuple[int, ...], options: ReadOptions)
             raise NotFound(f"There is no array named {options.time_column!r}: {listing(tree)}.")
         return found
     keys = [other for other in tree if other != key and tree[other].size > 1]
+    if not keys:
+        return []
     labels = labels_of([other.rpartition("/")[2] for other in keys])
     timed = nearest([k for k, label in zip(keys, labels, strict=True) if label.is_time], key)
     fitting = [other for other in timed if set(tree[other].shape) & set(shape) - {1}]

@@ -95,25 +95,32 @@ def _robomimic(root: Any, options: ReadOptions) -> list[Recording]:
     shared, found = _attributes(data, "") | _attributes(root, ""), []
     if demos and (rate := _control_rate(data)):
         shared["control_freq"] = np.array(rate)
+    layout: list[str] | None = None
     for demo in sorted(demos, key=lambda name: int(name[5:])):
         group = _open(data, demo)
         members = _members(group)
-        observed = _members(_open(group, "obs")) if "obs" in members else []
-        keys = [f"obs/{name}" for name in observed if _ROBOMIMIC_JOINTS.fullmatch(name)]
-        if "initial_state" in members and _ISAAC_JOINTS.encode() in group:
-            keys = [_ISAAC_JOINTS]
-        elif keys:
-            keys += [f"obs/{name}" for name in observed if _ROBOMIMIC_GRIPPERS.fullmatch(name)]
+        if members != layout:  # the demonstrations of one file are nearly always alike
+            layout, (keys, clocks) = members, _robomimic_keys(group, members)
         if options.arrays or not keys:
             tree = _tree(root, depth=32) | shared if demos else {}
             return recordings.read(tree, options) if tree else []
-        paths = [*members, *(f"obs/{name}" for name in observed)]
-        clocks = [path for path in paths if label_of(path.rpartition("/")[2]).is_time]
         tree = shared | {key: _Dataset(_open(group, key)) for key in keys + clocks}
         for recording in _at_usual_rate(tree, keys, options, ROBOMIMIC_RATE, "robomimic"):
             recording.part = demo
             found.append(recording)
     return found
+
+
+def _robomimic_keys(group: Any, members: list[str]) -> tuple[list[str], list[str]]:
+    """The paths of one demonstration's joints and grippers, and those of its times."""
+    observed = _members(_open(group, "obs")) if "obs" in members else []
+    keys = [f"obs/{name}" for name in observed if _ROBOMIMIC_JOINTS.fullmatch(name)]
+    if "initial_state" in members and _ISAAC_JOINTS.encode() in group:
+        keys = [_ISAAC_JOINTS]
+    elif keys:
+        keys += [f"obs/{name}" for name in observed if _ROBOMIMIC_GRIPPERS.fullmatch(name)]
+    paths = [*members, *(f"obs/{name}" for name in observed)]
+    return keys, [path for path in paths if label_of(path.rpartition("/")[2]).is_time]
 
 
 def _at_usual_rate(

@@ -24,9 +24,10 @@ def tree_of(path: Path, wanted: Callable[[str], bool] = bool) -> Tree:
         from pyarrow import parquet
 
         with parquet.ParquetFile(path) as file:
-            fields = [field for field in file.schema_arrow if wanted(field.name)]
+            schema = file.schema_arrow
+            fields = [field for field in schema if wanted(field.name)]
             names = [field.name for field in fields if "binary" not in str(field.type)]
-            table = file.read(None if len(names) == len(file.schema_arrow) else names)
+            table = file.read(None if len(names) == len(schema) else names)
         if len(set(table.column_names)) < table.num_columns:
             raise ValueError("two columns have the same name")
         return _arrays(table.column_names, table.columns)

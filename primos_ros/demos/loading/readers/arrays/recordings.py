@@ -23,6 +23,7 @@ from primos_ros.demos.loading.readers.arrays.tree import (
 )
 from primos_ros.demos.loading.readers.column_names import labels_of
 from primos_ros.demos.loading.readers.columns import joint_columns, recording_of
+from primos_ros.demos.samples.extremes import side_by_side
 from primos_ros.demos.samples.recording import Messages, NotARecording, Recording
 from primos_ros.errors import InvalidInput
 
@@ -179,7 +180,7 @@ def _from_columns(tree: Tree, options: ReadOptions) -> list[Recording]:
     times = clocks.times_from(
         ticks, [details.time_label(tree, k) for k in clock], length, options, notes
     )
-    values = np.array([numbers(tree, keys[at]).ravel() for at in chosen]).T
+    values = side_by_side([numbers(tree, keys[at]).ravel() for at in chosen])
     recording = recording_of(chosen, columns, values, times, notes)
     recordings = details.split(tree, details.in_radians(tree, "", recording))
     if joint is None or len(chosen) > 1 or len(recordings) > 1:

@@ -1,7 +1,7 @@
 """A file's arrays by their paths, such as `data/demo_0/obs/joint_pos`."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from fnmatch import fnmatchcase
 from functools import lru_cache
 from typing import Any
@@ -73,15 +73,15 @@ def nearest(keys: Iterable[str], to: str) -> list[str]:
     return sorted(keys, key=lambda key: (-sum(map(key.startswith, groups)), key.count("/")))
 
 
-def about(tree: Tree, key: str, names: Iterable[str]) -> str | None:
+def about(tree: Tree, key: str, names: Sequence[str]) -> str | None:
     """The path of an attribute of `key`, or of a group above it, that has one of these names."""
-    while True:
-        for name in names:
-            if join(key, name) in tree:
-                return join(key, name)
-        if not key:
-            return None
-        key = key.rpartition("/")[0]
+    found = [
+        (-len(group), names.index(name), path)
+        for path in tree
+        for group, _, name in [path.rpartition("/")]
+        if name in names and (not group or f"{key}/".startswith(f"{group}/"))
+    ]
+    return min(found)[2] if found else None
 
 
 def numbers(tree: Tree, key: str) -> Array:
