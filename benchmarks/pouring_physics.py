@@ -39,7 +39,8 @@ def main():
     print_row("Bowl moved 3 cm, friction 0.35", changed, pours)
     exact = World(robot)
     exact.pearls._model.opt.iterations = 100
-    with patch.object(pearls, "_CALM_COSINE", 2.0):
+    never = {"_resting": False, "_contained": lambda self: False}
+    with patch.multiple(pearls.Pearls, **never):
         print_row("As taught, pearls never resting, 100 solver iterations", exact, pours)
 
 

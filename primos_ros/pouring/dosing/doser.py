@@ -56,7 +56,10 @@ class Doser:
         aim = Aim(taught_tilt, max(self._contents.largest_taught, target), path.steepest)
         while target - self._grams > aim.grain:
             if aim.spent == _EMPTY_PULSES:
-                raise _GiveUp("nothing more comes at the steepest tilt, so the cup is empty")
+                raise _GiveUp(
+                    "nothing comes even at the steepest tilt. The cup is empty, or the "
+                    "scale is stuck"
+                )
             if self._rig.now() - began > TIME_LIMIT:
                 raise _GiveUp(f"its {TIME_LIMIT:g} s ran out")
             before, rest = self._grams, min(aim.tilt - _RETREAT, _HOLDING)
