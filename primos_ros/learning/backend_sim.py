@@ -2,6 +2,7 @@
 
 import copy
 import os
+import threading
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Executor
 from dataclasses import replace
@@ -36,6 +37,8 @@ from primos_ros.tasks import Request, Task, TaskFile
 
 if TYPE_CHECKING:
     from primos_ros.sim.world import World
+
+_worker = threading.local()
 
 
 class SimBackend:
@@ -85,6 +88,7 @@ class SimBackend:
         self.context: dict[str, float] = {}
         self._simulation = {"seed": seed, "bowl_offset": bowl_offset, **simulation}
         self._nearest, self._ready = nearest, False
+        self._scene_id = new_id()  # which copies share
         log = RolloutLog(Store(data_dir).log_dir / "rollouts.jsonl") if data_dir else None
         self._experience = Experience(self.model, self._setup(), log, self.task.mishaps)
         self._saved = SavedMovements(data_dir) if data_dir else None
@@ -114,7 +118,7 @@ class SimBackend:
         scene = {name: value for name, value in scene.items() if value is not None}
         self._rig.reset(seed, **scene)
         if scene:
-            self._simulation = self._simulation | scene
+            self._simulation, self._scene_id = self._simulation | scene, new_id()
             self.planner = self.planner.with_scene(self.world.robot.scene)
             self._experience.setup = self._setup()
         self.context, self._ready = self.task.reset(seed), True
@@ -224,5 +228,9 @@ def run_parallel(
 
 def _episode(backend: SimBackend, seed: int, alpha: ArrayLike, offset: ArrayLike | None) -> Rollout:
     backend = copy.copy(backend)  # threads would otherwise share its world
+    # Building a world is a fifth of an episode, and a reset leaves nothing of the last one.
+    if getattr(_worker, "scene", None) != backend._scene_id:
+        _worker.scene, _worker.world = backend._scene_id, backend.world
+    backend._rig.world = _worker.world
     backend.reset(seed)
     return backend.run(alpha, offset)

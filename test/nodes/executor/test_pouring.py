@@ -18,7 +18,7 @@ from primos_ros.errors import InvalidInput, NotReady, UnsafeMotion
 from primos_ros.learning.backend_sim import SimBackend
 from primos_ros.learning.env import PourEnv
 from primos_ros.nodes.common.local_system import LocalSystem
-from primos_ros.nodes.common.messages import time_message
+from primos_ros.nodes.common.messages import outcome_messages, time_message
 from primos_ros.tasks import Request
 
 BOWL = DARIAS.scene.bowl.position
@@ -232,3 +232,33 @@ def test_a_bad_scene_is_refused_whole(without_camera, fields, cause):
         without_camera.client.call("executor/set_scene", **fields)
     after = described(without_camera)
     assert (after.bowl_position, after.boxes) == (before.bowl_position, before.boxes)
+
+
+def test_dosing_meets_the_target_in_a_scene_that_a_reset_arranged(rig):
+    scene = {"bowl_offset": [-0.1, 0.12], "fill": 160.0, "pearl_friction": 0.4}
+    rig.client.call("simulator/reset", seed=0, **scene)
+    try:
+        rollout = rig.client.perform(Request(target={"grams": 120}, dose=True)).checked()
+    finally:
+        rig.client.call("simulator/reset", fill=200.0, pearl_friction=0.2)
+    assert "Dosed in" in rollout.message
+    assert rollout.outcomes["grams"] == pytest.approx(120, abs=12)
+    assert rollout.bowl_position == pytest.approx([0.55, 0.12, 0.8])
+
+
+def test_stop_ends_dosing_and_no_further_pulse_follows(rig):
+    def tilts():
+        return DARIAS.kinematics.cup_tilt(rig.track(DARIAS.joint_names)[1])
+
+    rig.forget()
+    dosing = rig.client.send("executor/execute", target=outcome_messages({"grams": 140}), dose=True)
+    rig.wait(lambda: rig.states() and tilts().max() > tilts()[-1] + 0.1)
+    rig.client.call("executor/stop")
+    assert rig.result(dosing).status.code == Status.STOPPED
+    rig.forget()
+    rig.watch(2.0)
+    assert np.ptp(tilts()) < 2e-3
+    rig.client.call("executor/resume")
+    rig.client.call("executor/park")
+    rig.watch(0.1)
+    assert tilts()[-1] < 0.05
