@@ -49,6 +49,7 @@ def soak(lab: Ros1Lab, system: LocalSystem, seconds: float) -> dict[str, float]:
     used = {f"{name}_cpu_seconds": cpu_seconds(p) - before[name] for name, p in watched.items()}
     response = linked.client.call("recorder/stop")
     linked.end_link()
+    print(response.status.message)
     recording = Store(system.data_dir).load("soak")[0]
     counts = np.round(recording.positions[:, 0] * 1e6)
     return {

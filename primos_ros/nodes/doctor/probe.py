@@ -79,13 +79,12 @@ def _set_lock(master: str, controller: str, state: str) -> None:
 
 
 class _Wrist:
-    """An arm's last joint. Positions count from where it began, towards its range's middle."""
+    """An arm's last joint. Positions count from where it began, towards the further limit."""
 
     def __init__(self, client: Client, link: LinkSettings, arm: str) -> None:
         self._client, self._names = client, tuple(link.robot.arms[arm].joint_names)
         self.joint = self._names[-1]
-        limits = link.robot.limits([self.joint])
-        self._middle = (limits.lower[0] + limits.upper[0]) / 2
+        self._limits = link.robot.limits([self.joint])
         self._inbox = Inbox.open(client.node, JointState, link.joint_states, 5000)
         action = f"{link.controllers[arm][0]}/follow_joint_trajectory"
         self._action = ActionClient(client.node, FollowJointTrajectory, action)
@@ -102,7 +101,8 @@ class _Wrist:
         if np.ptp(poses, axis=0).max() > STILL:
             raise NotReady("The arm is moving. Let it come to rest, and probe again.")
         self._origin = poses[-1]
-        self._turn *= 1 if self._origin[-1] < self._middle else -1
+        here, limits = self._origin[-1], self._limits
+        self._turn *= 1 if limits.upper[0] - here >= here - limits.lower[0] else -1
         yield self._measure_path()
         yield self._measure_stop()
         self._follow((0.0, 1.0), (self._track()[-1][1] / REACH, 0.0))
