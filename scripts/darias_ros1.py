@@ -88,7 +88,7 @@ class Darias(object):
     def __init__(self):
         prefix = rospy.get_param("~prefix", "/darias_control/darias")
         self.step = rospy.get_param("~step", 0.02)
-        self.guided, self.heard = set(), (None, 0.0)
+        self.arms, self.guided, self.heard = [], set(), (None, 0.0)
         topic = rospy.get_param("~joint_state", prefix + "/joint_state")
         rospy.Subscriber(topic, rospy.AnyMsg, self.hear, tcp_nodelay=True)
         self.goto = actionlib.ActionClient(rospy.get_param("~goto", prefix + "/goto"), GoToAction)
@@ -112,6 +112,9 @@ class Darias(object):
             return {}
         state = JointState().deserialize(message._buff)
         return dict(zip(state.name, state.position))
+
+    def busy(self):
+        return any(arm.handle is not None for arm in self.arms)
 
     def set_mode(self, mode):
         request = srv.SettingsUpdateRequest()
@@ -196,6 +199,8 @@ class Arm(object):
             raise ValueError("A position is no angle of a joint.")
         if self.probe != "passed" and not (self.probe == "running" and gentle(samples, rest)):
             raise ValueError(LOCKED)
+        if not darias.busy():
+            darias.set_mode(COMMAND_MODE)  # another program may have changed it
         goal = GoToGoal(group=self.group, weight=1.0)
         goal.type, goal.priority = goal.JOINT, goal.APPEND
         for sample in samples:
@@ -231,7 +236,7 @@ class Arm(object):
                 state.desired.positions, state.desired.velocities, _ = zip(*wanted)
                 pairs = zip(self.joints, state.desired.positions)
                 self.judge({name: abs(position - pose[name]) for name, position in pairs})
-            if not self.darias.guided:
+            if self.group not in self.darias.guided:
                 self.states.publish(state)
 
     def judge(self, errors):
@@ -263,7 +268,8 @@ def gentle(samples, rest):
 def main():
     rospy.init_node("darias_ros1")
     darias = Darias()
-    arms = [Arm(darias, name) for name in sorted(GROUPS) if GROUPS[name] in darias.groups]
+    arms = darias.arms
+    arms += [Arm(darias, name) for name in sorted(GROUPS) if GROUPS[name] in darias.groups]
 
     def list_controllers(request):
         states = []
@@ -278,7 +284,7 @@ def main():
         start, stop = set(request.start_controllers), set(request.stop_controllers)
         free = {arm.group for arm in arms if arm.teaching in start and arm.name in stop}
         stiff = {arm.group for arm in arms if arm.name in start and arm.teaching in stop}
-        if len(start) + len(stop) != 2 * len(free | stiff) or any(arm.handle for arm in arms):
+        if len(start) + len(stop) != 2 * len(free | stiff) or darias.busy():
             return {"ok": False}
         darias.guide((darias.guided | free) - stiff)
         return {"ok": True}

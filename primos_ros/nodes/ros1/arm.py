@@ -25,7 +25,7 @@ from primos_ros.nodes.ros1.controller import (
 )
 from primos_ros.nodes.simulator.goals import goal_of
 
-ANSWER_SECONDS = 1.5
+ANSWER_SECONDS = 1.0
 FEEDBACK_SECONDS = 0.03  # at least, between two
 ANNOUNCE_SECONDS = 1.0  # or the last word of a second link, long gone, would stand
 _REPLACED = "Another goal replaced it, or ROS 1's controller was stopped."

@@ -129,12 +129,14 @@ class Controller:
         """Cancel one goal; without an id, those of every client."""
         self._settled = time.time() + SETTLE_SECONDS
         self._cancels.publish(messages.encode(_id(goal_id)), self._server)
+        if any(goal.id == goal_id and not goal.accepted for goal in self.goals):
+            self._goals.disconnect()  # or TCP would deliver it when a pulled cable is back
 
     def hold(self, result: Result) -> None:
         """Stop the command at once, and end our goals with this result."""
         with self._lock:
             self.command.hold()
-            for goal in self.goals:  # one may still be on its way
+            for goal in self.goals:
                 self.cancel(goal.id)
             self._unconfirmed = self._unconfirmed or bool(self.problem)
             self.give_up(result)

@@ -1,6 +1,7 @@
 """What ROS 1's trajectory controller gets wrong stays behind the link. Goals are sent by hand."""
 
 import math
+import signal
 import socket
 import struct
 import time
@@ -139,6 +140,16 @@ def test_cancelling_everything_stops_what_another_program_began(linked, route):
     linked.lab.await_rest(RIGHT)
     peer.close()
     assert linked.lab.watch(RIGHT, 0.01)[-1, 6] < HOME[6] + 0.5
+
+
+def test_a_goal_that_the_controller_reads_too_late_is_not_followed(linked):
+    driver = linked.lab.processes["driver"]
+    driver.send_signal(signal.SIGSTOP)
+    handle = linked.arm.send(resting(2.0, 1.0))
+    driver.send_signal(signal.SIGCONT)
+    assert not handle.accepted
+    linked.await_link()
+    assert linked.lab.watch(RIGHT, 0.2)[-1] == pytest.approx(HOME, abs=1e-3)
 
 
 def test_controllers_are_switched_and_a_guided_arm_stays_where_it_was_left(linked):

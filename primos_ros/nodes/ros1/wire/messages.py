@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from primos_ros.demos.loading.readers.bags import typestore
+from primos_ros.optional import needs
 
 JOINT_STATE = "sensor_msgs/JointState"
 TEXT = "std_msgs/String"
@@ -79,10 +80,10 @@ def _key(name: str) -> str:
 
 @cache
 def _store() -> Any:
-    store = typestore(ros1=True)
-    from rosbags.typesys import get_types_from_msg
+    with needs("rosbags", "The link to ROS 1"):
+        from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
-    types = {}
+    store, types = get_typestore(Stores.ROS1_NOETIC), {}
     for name, fields in _FIELDS.items():
         types |= get_types_from_msg(fields.replace(", ", "\n"), _key(name))
     store.register(types)

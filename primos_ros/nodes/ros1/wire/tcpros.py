@@ -7,7 +7,7 @@ from contextlib import suppress
 
 MAX_FRAME = 1 << 20  # bytes; a state of 44 joints has 1,500
 HANDSHAKE_SECONDS = 5.0
-DELIVERY_SECONDS = 1.5
+DEAD_SECONDS = 3.5  # without an acknowledgement; two lost packets are borne
 LENGTH = struct.Struct("<I")
 
 Header = Mapping[str, str]
@@ -25,12 +25,12 @@ class Connection:
         self.socket, self._stream = connected, connected.makefile("rb")
         connected.settimeout(HANDSHAKE_SECONDS)
         connected.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        # A pulled cable has to end the connection, or TCP would deliver an old goal on its return.
+        # Otherwise a computer that was switched off would seem connected for ever.
         connected.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
         for option, value in (
             (socket.TCP_KEEPIDLE, 1),
             (socket.TCP_KEEPINTVL, 1),
-            (socket.TCP_USER_TIMEOUT, round(1000 * DELIVERY_SECONDS)),
+            (socket.TCP_USER_TIMEOUT, round(1000 * DEAD_SECONDS)),
         ):
             connected.setsockopt(socket.IPPROTO_TCP, option, value)
 
@@ -47,8 +47,9 @@ class Connection:
         self.socket.close()
 
     def interrupt(self) -> None:
-        """End the connection from another thread than the one that reads it."""
+        """Have the reading thread close it. What has not been delivered then never will be."""
         with suppress(OSError):
+            self.socket.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
             self.socket.shutdown(socket.SHUT_RDWR)
 
     def read(self, size: int) -> bytes:
