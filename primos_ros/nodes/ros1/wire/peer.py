@@ -1,5 +1,6 @@
 """Our node in a ROS 1 graph. It registers again whenever the master has forgotten it."""
 
+import math
 import os
 import threading
 import time
@@ -14,6 +15,7 @@ from primos_ros.nodes.ros1.wire.tcpros import Connection, Header, framed
 from primos_ros.nodes.ros1.wire.topics import Publication, Subscription
 
 WATCH_SECONDS = 0.4
+REMINDER_SECONDS = 2.0
 
 
 def absolute(name: str) -> str:
@@ -112,11 +114,11 @@ class Peer:
         while not self._closed:
             try:
                 uri = self._listen().uri
-                if not self._registered(uri):
-                    for topic, publication in self._publications.items():
-                        self.ask("registerPublisher", topic, publication.kind.type, uri)
-                    self._changed.set()
-                if self._changed.is_set():
+                forgotten = not self._registered(uri)
+                for publication in self._publications.values():
+                    if forgotten or time.monotonic() > publication.reminder_due:
+                        self._register(publication, uri)
+                if forgotten or self._changed.is_set():
                     self._changed.clear()
                     self._refresh(uri)
                 self.problem = ""
@@ -133,6 +135,12 @@ class Peer:
         with suppress(rpc.Refused):
             return bool(self.ask("lookupNode", self.name) == uri and not self.problem)
         return False
+
+    def _register(self, publication: Publication, uri: str) -> None:
+        publication.reminder_due = math.inf
+        subscribers = self.ask("registerPublisher", publication.topic, publication.kind.type, uri)
+        if len(subscribers) > len(publication.peers):
+            publication.reminder_due = time.monotonic() + REMINDER_SECONDS
 
     def _refresh(self, uri: str) -> None:
         for each in self._subscriptions:

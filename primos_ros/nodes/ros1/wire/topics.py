@@ -1,5 +1,6 @@
 """The two ends of a ROS 1 topic. Each connection has a thread, and fails alone."""
 
+import math
 import threading
 import time
 from collections.abc import Callable, Iterable
@@ -34,11 +35,16 @@ class _Topic:
 
 
 class Publication(_Topic):
-    """Sends to whoever is connected at that moment. Nothing is latched or queued."""
+    """Sends to whoever is connected at that moment. Nothing is latched or queued.
+
+    Attributes:
+        reminder_due: When to register again, on the monotonic clock, since a subscriber was lost.
+            rospy connects anew only when the master tells it of its publishers.
+    """
 
     def __init__(self, node: str, topic: str, kind: Kind) -> None:
         super().__init__(node, topic, kind)
-        self._sending = threading.Lock()
+        self._sending, self.reminder_due = threading.Lock(), math.inf
 
     def serve(self, connection: Connection, header: Header) -> None:
         """Keep a subscriber until it leaves."""
@@ -57,6 +63,7 @@ class Publication(_Topic):
                         raise
         finally:
             del self._connections[connection]
+            self.reminder_due = 0.0
 
     def publish(self, data: bytes | memoryview, first: str = "") -> None:
         """Send a message; to the node `first` before any other."""
