@@ -6,13 +6,14 @@ from collections.abc import Callable
 from typing import Any
 
 from control_msgs.action import FollowJointTrajectory
-from rclpy.action import ActionServer, CancelResponse, GoalResponse
+from rclpy.action import CancelResponse, GoalResponse
 from rclpy.qos import DurabilityPolicy, QoSProfile
 from std_msgs.msg import String
 
 from primos_ros.errors import NotReady, PrimosError
 from primos_ros.nodes.common.base import RESULT_SECONDS, PrimosNode
 from primos_ros.nodes.common.messages import duration_message, floats, time_message
+from primos_ros.nodes.common.rclpy_private import CancelAllServer
 from primos_ros.nodes.common.waits import Waits
 from primos_ros.nodes.ros1.command import State
 from primos_ros.nodes.ros1.controller import (
@@ -29,17 +30,6 @@ ANSWER_SECONDS = 1.0
 FEEDBACK_SECONDS = 0.03  # at least, between two
 ANNOUNCE_SECONDS = 1.0  # or the last word of a second link, long gone, would stand
 _REPLACED = "Another goal replaced it, or ROS 1's controller was stopped."
-
-
-class _Server(ActionServer):
-    """rclpy reports a request to cancel everything only for the goals that it knows."""
-
-    on_cancel_all: Callable[[], None]
-
-    async def _execute_cancel_request(self, header_and_request: Any) -> None:
-        if not any(header_and_request[1].goal_info.goal_id.uuid):
-            self.on_cancel_all()
-        await super()._execute_cancel_request(header_and_request)
 
 
 class LinkedArm:
@@ -68,7 +58,7 @@ class LinkedArm:
         self._announced, self._announce_due = "", 0.0
         latched = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
         self._not_ready = node.create_publisher(String, f"{name}/not_ready", latched)
-        server = _Server(
+        server = CancelAllServer(
             node,
             FollowJointTrajectory,
             f"{name}/follow_joint_trajectory",
@@ -108,7 +98,8 @@ class LinkedArm:
         if goal.accepted:
             self._goals[id(request)] = goal
             return GoalResponse.ACCEPT
-        self._node.get_logger().warning(f"{controller.name} did not take the goal: {goal.result}")
+        words = (goal.result and goal.result.text) or "Is it running, with these joints?"
+        self._node.get_logger().warning(f"{controller.name} did not take the goal. {words}")
         return GoalResponse.REJECT
 
     async def _follow(self, handle: Any) -> FollowJointTrajectory.Result:
