@@ -31,7 +31,9 @@ GROUPS = {"right_arm": "RIGHT_ARM", "left_arm": "LEFT_ARM"}
 COMMAND_MODE, GUIDING_MODE = 3, 4
 STALE_SECONDS = 0.5
 LONGEST_SECONDS = 600.0
-PROBE_REACH, PROBE_SPEED, PROBE_OTHERS = 0.15, 0.5, 0.01  # rad, rad/s and rad
+NEAR = 0.01  # rad
+PROBE_REACH, PROBE_SPEED = 0.15, 0.5  # rad and rad/s
+LAGS = [0.025 * step for step in range(11)]  # s, as far as the probe allows
 LOCKED = "Nothing moves until `primos doctor --probe` has measured how Darias follows and stops."
 UNDER_WAY = (GoalStatus.PENDING, GoalStatus.ACTIVE, GoalStatus.PREEMPTING, GoalStatus.RECALLING)
 
@@ -58,7 +60,7 @@ class Curve(object):
     def __init__(self, begin, state, trajectory, joints, now):
         start = trajectory.header.stamp.to_sec() or now
         columns = [trajectory.joint_names.index(name) for name in joints]
-        self.times, self.states = [begin], [state]
+        self.times, self.states, self.segments = [begin], [state], {}
         for point in trajectory.points:
             if start + point.time_from_start.to_sec() > now:
                 given = [row for row in (point.positions, point.velocities) if row]
@@ -72,9 +74,12 @@ class Curve(object):
         if not 0 < index < len(self.times):
             return [(joint[0], 0.0, 0.0) for joint in self.states[max(index - 1, 0)]]
         begin, end, states = self.times[index - 1], self.times[index], []
-        for first, last in zip(*self.states[index - 1 : index + 1]):
+        if index not in self.segments:
+            ends = zip(*self.states[index - 1 : index + 1])
+            self.segments[index] = [polynomial(end - begin, *each)[::-1] for each in ends]
+        for coefficients in self.segments[index]:
             position = velocity = acceleration = 0.0
-            for coefficient in reversed(polynomial(end - begin, first, last)):
+            for coefficient in coefficients:
                 acceleration = acceleration * (when - begin) + 2 * velocity
                 velocity = velocity * (when - begin) + position
                 position = position * (when - begin) + coefficient
@@ -165,48 +170,69 @@ class Arm(object):
             self.notices.publish(notice)
 
     def begin(self, handle):
+        trajectory = handle.get_goal().trajectory
         try:
-            self.curve, goal = self.prepare(handle.get_goal().trajectory)
-        except (ValueError, IndexError, EnvironmentError, rospy.ServiceException) as error:
+            self.require_ready(trajectory)
+            self.curve, samples = self.sample(trajectory)
+            if not self.darias.busy():
+                self.darias.set_mode(COMMAND_MODE)  # another program may have changed it
+            goal = self.goto(samples, stamped=not trajectory.header.stamp.is_zero())
+        except (
+            ValueError,
+            IndexError,
+            KeyError,
+            EnvironmentError,
+            rospy.ServiceException,
+        ) as error:
             handle.set_rejected(Result(Result.INVALID_GOAL, str(error)))
         else:
             self.handle, self.sent = handle, self.darias.goto.send_goal(goal)
             handle.set_accepted()
 
-    def prepare(self, trajectory):
-        """The curve, and the goto that samples it. Raises ValueError with the reason."""
-        darias = self.darias
+    def require_ready(self, trajectory):
         if self.handle is not None:
             self.halt()
             raise ValueError("Darias cannot change a running movement, so it was stopped.")
-        if darias.guided or not set(self.joints) <= set(darias.pose()):
+        if self.darias.guided or not set(self.joints) <= set(self.darias.pose()):
             raise ValueError("Darias is being hand-guided, or its joint states are stale.")
         if sorted(trajectory.joint_names) != sorted(self.joints):
             raise ValueError("The joints of %s are %s." % (self.group, ", ".join(self.joints)))
         if self.probe != "passed":
             self.announce()
-        pose, now = darias.pose(), rospy.get_time()
-        rest = [(pose.get(name, float("nan")), 0.0, 0.0) for name in self.joints]
-        curve = Curve(
-            max(now, trajectory.header.stamp.to_sec()), rest, trajectory, self.joints, now
-        )
+
+    def sample(self, trajectory):
+        """The curve from the measured pose, and its times and states at every step."""
+        pose, now = self.darias.pose(), rospy.get_time()
+        rest = [(pose[name], 0.0, 0.0) for name in self.joints]
+        begin = max(now, trajectory.header.stamp.to_sec())
+        curve = Curve(begin, rest, trajectory, self.joints, now)
         span = curve.times[-1] - now
         if not 0 < span < LONGEST_SECONDS or sorted(set(curve.times)) != curve.times:
             raise ValueError("The times must rise from the start, and end within ten minutes.")
-        count = int(math.ceil(span / darias.step))
-        samples = [curve.at(now + span * (index + 1) / count) for index in range(count)]
-        if not all(abs(joint[0]) < 10 for sample in samples for joint in sample):
+        count = int(math.ceil(span / self.darias.step))
+        times = [now + span * index / count for index in range(count + 1)]
+        states = [curve.at(when) for when in times]
+        if not all(abs(joint[0]) < 10 for state in states for joint in state):
             raise ValueError("A position is no angle of a joint.")
-        if self.probe != "passed" and not (self.probe == "running" and gentle(samples, rest)):
+        if self.probe != "passed" and not (self.probe == "running" and gentle(states)):
             raise ValueError(LOCKED)
-        if not darias.busy():
-            darias.set_mode(COMMAND_MODE)  # another program may have changed it
+        return curve, [(when, [j[0] for j in state]) for when, state in zip(times, states)]
+
+    def goto(self, samples, stamped):
+        """The goal that begins now. Preparing it took time, which a stamp does not wait for."""
+        (began, rest), now = samples[0], rospy.get_time()
+        if stamped:
+            ahead = [each for each in samples if each[0] > now + self.darias.step / 2]
+            if not ahead or max(abs(a - b) for a, b in zip(ahead[0][1], rest)) > NEAR:
+                raise ValueError("The movement could not be prepared before its start.")
+            samples = [(now, rest)] + ahead
+        else:
+            self.curve.times = [when + now - began for when in self.curve.times]
         goal = GoToGoal(group=self.group, weight=1.0)
         goal.type, goal.priority = goal.JOINT, goal.APPEND
-        for sample in samples:
-            destination = [joint[0] for joint in sample]
-            goal.states.append(State(duration=span / count, destination=destination))
-        return curve, goal
+        for index, (when, pose) in enumerate(samples[1:]):
+            goal.states.append(State(duration=when - samples[index][0], destination=pose))
+        return goal
 
     def cancel(self, handle):
         if self.handle is not None and handle == self.handle:
@@ -234,16 +260,22 @@ class Arm(object):
             if self.handle is not None:
                 wanted = self.curve.at(state.header.stamp.to_sec())
                 state.desired.positions, state.desired.velocities, _ = zip(*wanted)
-                pairs = zip(self.joints, state.desired.positions)
-                self.judge({name: abs(position - pose[name]) for name, position in pairs})
+                self.judge(pose)
             if self.group not in self.darias.guided:
                 self.states.publish(state)
 
-    def judge(self, errors):
-        goal, status = self.handle.get_goal(), self.sent.get_goal_status()
-        overdue = rospy.get_time() - self.curve.times[-1]
-        bounds = goal.path_tolerance if overdue < 0 else goal.goal_tolerance
-        off = [each.name for each in bounds if 0 < each.position < errors.get(each.name, 0)]
+    def beyond(self, bounds, pose, when):
+        """The joints that are further than their bounds from the curve at that time."""
+        wanted = dict(zip(self.joints, self.curve.at(when)))
+        named = [each for each in bounds if each.name in wanted]
+        return [b.name for b in named if 0 < b.position < abs(wanted[b.name][0] - pose[b.name])]
+
+    def judge(self, pose):
+        goal, status, now = self.handle.get_goal(), self.sent.get_goal_status(), rospy.get_time()
+        overdue = now - self.curve.times[-1]
+        off = self.beyond(goal.path_tolerance if overdue < 0 else goal.goal_tolerance, pose, now)
+        if overdue < 0 and off:  # being late is not leaving the path
+            off = min((self.beyond(goal.path_tolerance, pose, now - lag) for lag in LAGS), key=len)
         if status not in UNDER_WAY + (GoalStatus.SUCCEEDED,):
             self.halt(Result.INVALID_GOAL, "Darias ended the goto with status %d." % status)
         elif overdue < 0 and off:
@@ -255,13 +287,13 @@ class Arm(object):
             self.halt(Result.GOAL_TOLERANCE_VIOLATED, "Darias did not arrive in time.")
 
 
-def gentle(samples, rest):
+def gentle(states):
     """Whether only the last joint moves, a little and slowly."""
-    reach = [PROBE_OTHERS] * (len(rest) - 1) + [PROBE_REACH]
+    reach = [NEAR] * (len(states[0]) - 1) + [PROBE_REACH]
     return all(
         abs(joint[0] - start[0]) <= bound and abs(joint[1]) <= PROBE_SPEED
-        for sample in samples
-        for joint, start, bound in zip(sample, rest, reach)
+        for state in states
+        for joint, start, bound in zip(state, states[0], reach)
     )
 
 

@@ -177,20 +177,22 @@ def test_the_whole_job_on_a_trajectory_controller(tmp_path, clock, arms):
             user.learn(taught)
 
 
-def test_the_whole_job_on_the_stand_in_for_darias(tmp_path):
+@pytest.mark.parametrize("arms", [("right",), ("right", "left")], ids=["one arm", "two arms"])
+def test_the_whole_job_on_the_stand_in_for_darias(tmp_path, arms):
     states = "/darias_control/darias/joint_state"
     with Ros1Lab(tmp_path / "ros1") as lab:
         lab.start_darias(START)
-        with session(lab, tmp_path, ["right"], "{}_arm_kinesthetic", joint_states=states) as user:
+        with session(lab, tmp_path, arms, "{}_arm_kinesthetic", joint_states=states) as user:
             taught = user.teach_and_fit()
             for flaw, check in (("cut corners", "path"), ("ignore cancel", "stop")):
                 lab.peer.ask("setParam", "/fake_arm/flaws", [flaw])
-                found = user.primos("doctor", "--probe", typed="\n", status=1)["findings"]
-                assert [each["check"] for each in found if each["level"] != "ok"] == [check]
+                found = user.primos("doctor", "--probe", typed="\n\n", status=1)["findings"]
+                assert {each["check"] for each in found if each["level"] != "ok"} == {check}
             user.client.call("executor/resume", check=False)
             assert "--probe" in user.client.execute([0.0, 0.0], check=False).status.message
             lab.peer.ask("setParam", "/fake_arm/flaws", [])
-            print(user.primos("doctor", "--probe", typed="\n"))
-            # It joins our samples by straight lines, and its cancel stops at once.
-            user.execute_stop_and_stall(path_error=1e-3, acceleration=np.inf)
+            print(user.primos("doctor", "--probe", typed="\n\n"))
+            # It joins our samples by straight lines, its cancel stops at once, and
+            # each arm's goto starts when it arrives.
+            user.execute_stop_and_stall(path_error=0.02 if arms[1:] else 1e-3, acceleration=np.inf)
             user.learn(taught)

@@ -27,7 +27,7 @@ def test_it_names_what_is_wrong_and_suggests_what_is_right(system, tmp_path):
         linked = Linked(system, lab, robot="lwr", **wrong)
         linked.await_link("right_arm_controller")
         topic, joints = problems()
-        assert "The master has joint states on: /joint_states" in topic
+        assert "/joint_states." in topic.partition("The master has joint states on:")[2]
         assert "has the joints R_SFE" in joints
 
         (tmp_path / "lab.yaml").write_text(suggest(lab.master))
