@@ -119,9 +119,9 @@ class Pouring(Task):
         if cup is None or _peak_tilt(planner, alpha) <= cup.carrying_tilt:
             raise InvalidInput("Dosing needs a cup in the robot's YAML, and a model that tips it.")
         capacity = Contents.known_to(planner).capacity
-        if not 0 <= grams <= capacity:
+        if not 0 < grams <= capacity:
             raise InvalidInput(
-                f"Cannot dose {grams:g} g from a cup that holds {capacity:.0f} g at most."
+                f"Cannot dose {grams:g} g: ask for more than 0 and at most {capacity:.0f} g."
             )
 
 

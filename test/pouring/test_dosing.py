@@ -55,7 +55,7 @@ def upright(backend):
     [
         {"pearl_friction": 0.1, "bowl_offset": (-0.1, 0.15)},
         {"pearl_friction": 0.5, "fill": 150, "bowl_offset": (0.1, -0.1)},
-        {"fill": 170, "scale_lag": 1.0},
+        {"fill": 170, "scale_lag": 2.0},
     ],
 )
 def test_the_amount_arrives_whatever_the_pearls_and_the_scale(scene):
@@ -98,6 +98,12 @@ def test_a_cup_that_runs_empty_is_righted_and_named():
     assert "cup is empty" in rollout.message
     assert rollout.outcomes["grams"] == 60
     assert upright(backend)
+
+
+def test_less_than_a_pearl_ends_after_one_careful_pulse():
+    rollout = SimBackend(pouring_model()).execute(dose(1)).checked()
+    assert "Dosed in 1 pulse." in rollout.message
+    assert rollout.outcomes["grams"] <= 8
 
 
 def test_time_runs_out(monkeypatch):
@@ -146,7 +152,7 @@ def test_without_a_scale_nothing_moves(with_scale):
     ("request_", "message"),
     [
         (Request(target={"spilt": 0}, dose=True), "needs a target in grams"),
-        (dose(-5), "Cannot dose -5 g"),
+        (dose(0), "Cannot dose 0 g"),
         (dose(4000), "Cannot dose 4000 g"),
     ],
 )

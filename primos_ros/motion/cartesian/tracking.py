@@ -12,12 +12,12 @@ _PHASES_PER_FUNCTION = 2
 _MOST_STEPS = 12
 _SETTLED = 0.02  # rad; a step this small leaves an error of about its square
 # What x, y, z and the tilt count, where not all can be met. The tilt decides how much is poured.
-_PRIORITIES = np.array([1, 1, 0.6, 5, 5])
+_PRIORITIES = np.array([1, 1, 0.7, 5, 5])
 _TOO_LOW = 2.0  # what z counts below its goal, where the obstacles are
 # A joint's change of 1 rad counts as a miss of this many m², and more the further the goal is off.
 # That keeps an arm at the end of its reach from stretching into the singular pose.
-_RELUCTANCE, _RELUCTANCE_PER_METRE = 5e-4, 0.15
-_ROLL_RELUCTANCE = 2.0  # as a multiple of a joint's
+_RELUCTANCE, _RELUCTANCE_PER_METRE = 5e-4, 0.05
+_DAMPING = 0.15  # m; stands for the curvature that the steps leave out, or they would oscillate
 _CUSHION = 0.15  # rad before a joint's limit, within which it is pushed back
 
 
@@ -54,7 +54,8 @@ def track(path: Path, point: BodyPoint, axis: Array, places: Array, ups: Array) 
         poses, positions = path.poses(features), features @ path.weights.T
         cos, sin = np.cos(roll), np.sin(roll)
         errors, slopes = path.linearise(poses, point, places, along + cos * across + sin * around)
-        reluctance = _RELUCTANCE + _RELUCTANCE_PER_METRE * np.abs(errors[:, :3]).max()
+        miss = np.abs(errors[:, :3]).max()
+        reluctance, damping = _RELUCTANCE + _RELUCTANCE_PER_METRE * miss, _DAMPING * miss
         # Rolling about the axis does to the tilt what a further joint would.
         rolling = np.zeros_like(errors)
         rolling[:, 3:] = TILT_LEVER * poses[point.body, :, :2, :3] @ axis
@@ -65,13 +66,14 @@ def track(path: Path, point: BodyPoint, axis: Array, places: Array, ups: Array) 
         pulls = slopes.swapaxes(1, 2) @ columns
         couplings = pulls[..., 1].copy()
         pulls[..., 0] += past + reluctance * (given - positions)
-        curvatures = slopes.swapaxes(1, 2) @ slopes + identity * (reluctance + (past != 0))[:, None]
+        diagonals = reluctance + damping + (past != 0)
+        curvatures = slopes.swapaxes(1, 2) @ slopes + identity * diagonals[:, None]
         steps = np.linalg.solve(curvatures, pulls)
         # The one roll is eliminated from the equations of all phases: a Schur complement.
         slope, curvature = np.einsum("ta,tab->b", columns[..., 1], columns) - np.einsum(
             "td,tdb->b", couplings, steps
         )
-        prior = _ROLL_RELUCTANCE * reluctance * np.square(across).sum()
+        prior = reluctance * np.square(across).sum()
         turn = (slope - prior * roll) / (curvature + prior)
         turn = turn if (roll + turn) * raising >= 0 else -roll
         step = fit @ (steps[..., 0] - turn * steps[..., 1])

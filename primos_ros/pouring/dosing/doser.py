@@ -47,14 +47,13 @@ class Doser:
             verdict = f"Dosed in {self._pulses} pulse{'s' * (self._pulses != 1)}."
         except _GiveUp as reason:
             verdict = f"Dosing gave up at {self._grams:g} of {target:g} g: {reason}."
-        if self._pulses:
-            await self._travel((self._path.start, 0.0))
+        await self._travel((self._path.start, 0.0))
         return verdict
 
     async def _fill(self, target: float, taught_tilt: float) -> None:
         path, began = self._path, self._rig.now()
         aim = Aim(taught_tilt, max(self._contents.largest_taught, target), path.steepest)
-        while target - self._grams > aim.grain:
+        while not self._pulses or target - self._grams > aim.grain:
             if aim.spent == _EMPTY_PULSES:
                 raise _GiveUp(
                     "nothing comes even at the steepest tilt. The cup is empty, or the "
@@ -77,6 +76,12 @@ class Doser:
         rig, weighing = self._rig, self._weighing
         ended, rose = rig.now(), -math.inf
         due = ended + (_LONGEST_DELAY if self._delay is None else self._delay)
+        if (
+            self._delay is None
+            and self._pulses > 1
+            and weighing.latest()[1] > self._highest + noise
+        ):
+            due += _LONGEST_DELAY  # so early a rise may be the last pulse's, on a slow scale
 
         def shown() -> bool:
             nonlocal rose
