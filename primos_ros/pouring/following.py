@@ -1,12 +1,14 @@
 """The movement follows the bowl: the same tilt and rhythm, at another place."""
 
 import math
+from collections.abc import Mapping
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from primos_ros.arrays import Array
 from primos_ros.errors import UnsafeMotion
+from primos_ros.model import PriMo
 from primos_ros.motion import Planner
 from primos_ros.motion.cartesian.path import CUP, TILT_LEVER, BodyPoint, Path
 from primos_ros.motion.cartesian.tracking import sampled, track
@@ -24,6 +26,21 @@ _CLIMB = 0.6  # of the way to the bowl, by which the cup has risen to a higher o
 def bowl_context(position: Array) -> dict[str, float]:
     """A bowl's place (3,) as a demonstration's or a rollout's context has it."""
     return dict(zip(BOWL_CONTEXT, position.tolist(), strict=True))
+
+
+def nearest_taught(model: PriMo, context: Mapping[str, float]) -> dict[str, float]:
+    """The context with its bowl at the nearest taught place, if the model was taught at several.
+
+    The shift covers the rest of the way exactly, where α would have to extrapolate.
+    """
+    if not all(axis in context and axis in model.contexts for axis in BOWL_CONTEXT):
+        return dict(context)
+    places = np.column_stack([model.contexts[axis] for axis in BOWL_CONTEXT])
+    places = places[np.isfinite(places).all(axis=1)]
+    if not len(places) or np.ptp(places, axis=0).max() < _UNMOVED:
+        return dict(context)
+    distances = np.linalg.norm(places - [context[axis] for axis in BOWL_CONTEXT], axis=1)
+    return {**context, **bowl_context(places[distances.argmin()])}
 
 
 def cup_tilts(planner: Planner, positions: Array) -> Array:

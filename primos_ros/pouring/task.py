@@ -15,7 +15,13 @@ from primos_ros.errors import InvalidInput, NotReady, UnsafeMotion
 from primos_ros.model import PriMo
 from primos_ros.motion import Plan, Planner, Robot
 from primos_ros.pouring.dosing import Doser, TippingPath
-from primos_ros.pouring.following import BOWL_CONTEXT, bowl_context, cup_tilts, shifted_pour
+from primos_ros.pouring.following import (
+    BOWL_CONTEXT,
+    bowl_context,
+    cup_tilts,
+    nearest_taught,
+    shifted_pour,
+)
 from primos_ros.pouring.plausibility import Contents
 from primos_ros.pouring.weighing import ScaleSensor, SpillSensor
 from primos_ros.tasks import Goal, Request, Rig, Sensor, Task
@@ -51,6 +57,9 @@ class Pouring(Task):
 
     def context(self, robot: Robot) -> dict[str, float]:
         return {} if robot.scene.bowl is None else bowl_context(robot.scene.bowl.position)
+
+    def as_taught(self, model: PriMo, context: Mapping[str, float]) -> Mapping[str, float]:
+        return nearest_taught(model, context) if self._follow_bowl else context
 
     def goal(
         self,

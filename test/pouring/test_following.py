@@ -76,6 +76,6 @@ def test_pours_taught_at_several_places_reach_a_new_one(others):
         taught = teach(with_bowl_moved(DARIAS, place), 6, seed)
         demos += [renamed(demo, f"{demo.name}_{seed}", demo.context) for demo in taught]
     model = PriMo.fit(demos)
-    for place in [(-0.09, -0.12), (0.05, -0.15), (-0.05, 0.18)]:
+    for place in [(-0.09, -0.12), (0.05, -0.15), (-0.05, 0.18), (0.1, 0.1)]:
         outcomes = SimBackend(model, bowl_offset=place).execute(EIGHTY).checked().outcomes
         assert outcomes == {"grams": pytest.approx(80, abs=20), "spilt": pytest.approx(0, abs=2)}
