@@ -74,7 +74,7 @@ class Performer:
         return replace(request, context=context), rollout
 
     async def _plan(self, planner: Planner, request: Request, rollout: Rollout) -> Plan:
-        choice = choose(request, self.experience, self._saved)
+        choice = choose(self._as_taught(request), self.experience, self._saved)
         request = replace(request, offset=choice.offset)
         plan = self.task.plan(planner, request, choice.alpha, await self.rig.resting_pose())
         rollout.alpha, rollout.offset = plan.alpha, choice.offset
@@ -125,10 +125,13 @@ class Performer:
         rollout.status = Status.DONE
         rollout.say(*notes)
 
+    def _as_taught(self, request: Request) -> Request:
+        return replace(request, context=self.task.as_taught(self.experience.model, request.context))
+
     def _predict(self, request: Request, rollout: Rollout) -> None:
         if not (request.dose or request.via_points):
             rollout.predicted, rollout.rollouts_used = self.experience.predict(
-                rollout.alpha, rollout.offset, request.context, fresh=request.fresh
+                rollout.alpha, rollout.offset, self._as_taught(request).context, fresh=request.fresh
             )
 
 

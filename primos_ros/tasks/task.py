@@ -55,6 +55,10 @@ class Task:
         """The context that the scene gives."""
         return {}
 
+    def as_taught(self, model: PriMo, context: Mapping[str, float]) -> Mapping[str, float]:
+        """The context for which α is chosen, where `plan` adapts the movement to the true one."""
+        return context
+
     def goal(
         self,
         target: Mapping[str, float] | None = None,
