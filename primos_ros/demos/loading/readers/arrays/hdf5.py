@@ -66,7 +66,7 @@ def read(path: Path, options: ReadOptions) -> list[Recording]:
     with library("h5py", "an HDF5 file"):
         import h5py
 
-        with h5py.File(path, "r", locking=False) as file:
+        with h5py.File(path, "r") as file:
             root = file.id
             names = _members(root)
             aloha = "observations" in names and b"observations/qpos" in root

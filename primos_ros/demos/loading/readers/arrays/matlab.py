@@ -54,5 +54,5 @@ def _version_7_3(path: Path) -> dict[str, Any]:
                 return rows if len(rows) > 1 else rows[0]
             return array
 
-        with h5py.File(path, "r", locking=False) as file:
+        with h5py.File(path, "r") as file:
             return dict(value(file))
