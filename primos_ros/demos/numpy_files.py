@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from primos_ros.errors import InvalidInput
 
 MODEL_KEY = "header"
-MAX_ARRAY_BYTES = 1 << 31
+MAX_BYTES = 1 << 31
 
 
 class _Archive(Mapping[str, NDArray[Any]]):
@@ -23,10 +23,13 @@ class _Archive(Mapping[str, NDArray[Any]]):
     def __init__(self, archive: ZipFile) -> None:
         self._archive = archive
         self._members = {m.filename[:-4]: m for m in archive.filelist if m.filename[-4:] == ".npy"}
+        self._size = sum(member.file_size for member in self._members.values())
 
     def __getitem__(self, key: str) -> NDArray[Any]:
-        if self._members[key].file_size > MAX_ARRAY_BYTES:
-            raise InvalidInput(f"An array may take at most {MAX_ARRAY_BYTES >> 30} GB.")
+        if self._size > MAX_BYTES or (key == MODEL_KEY and self._members[key].file_size > 1 << 24):
+            raise InvalidInput(
+                f"It unpacks to more than {MAX_BYTES >> 30} GB, or its header to more than 16 MB."
+            )
         with self._archive.open(self._members[key]) as member:
             array: NDArray[Any] = np.lib.format.read_array(member, allow_pickle=False)
             if member.read(1):

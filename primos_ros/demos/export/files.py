@@ -159,7 +159,8 @@ def _label_header(name: str, is_context: bool) -> str:
 
 def _write_csv(path: Path, header: list[str], rows: Iterable[list[Any]], overwrite: bool) -> None:
     text = io.StringIO()
-    quoting = csv.QUOTE_ALL if "\r" in "".join(header) else csv.QUOTE_MINIMAL  # csv overlooks it
+    # The csv module quotes a carriage return only if lines end in one.
+    quoting: Any = csv.QUOTE_ALL if "\r" in "".join(header) else csv.QUOTE_MINIMAL
     csv.writer(text, lineterminator="\n", quoting=quoting).writerow(header)
     csv.writer(text, lineterminator="\n").writerows(rows)
     with atomic_write(path, overwrite=overwrite) as file:

@@ -163,7 +163,7 @@ def _joined(episodes: list[Frames]) -> Frames:
     return {key: np.concatenate([episode[key] for episode in episodes]) for key in episodes[0]}
 
 
-def _statistics(frames: Frames) -> dict[str, dict[str, list[float]]]:
+def _statistics(frames: Frames) -> dict[str, dict[str, Any]]:
     statistics = {}
     for key, column in frames.items():
         values = column.reshape(len(column), -1).astype(float)

@@ -1,7 +1,6 @@
 """From paths to demonstrations: choosing the reader, and joining the parts of a split bag."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -57,7 +56,7 @@ def read_files(
     paths: Sequence[Path], options: ReadOptions, notes: Notes, *, from_folder: bool
 ) -> Iterator[tuple[Path, Demonstration]]:
     """The demonstrations in the files. A folder's notes, models and exclusions are passed over."""
-    kinds = Counter(path.suffix.lower() for path in paths if from_folder)
+    kinds = {path.suffix.lower() for path in paths}
     waiting: list[tuple[Path, Recording]] = []
     for path in paths:
         if demonstration_files.is_stored(path):
@@ -79,11 +78,11 @@ def read_files(
     yield from _cleaned(waiting, options, notes)
 
 
-def _is_bystander(suffix: str, error: Exception, kinds: Counter[str]) -> bool:
+def _is_bystander(suffix: str, error: Exception, kinds: set[str]) -> bool:
     """Whether a folder's file that gives no recording was never meant to."""
-    if suffix in discovery.GENERAL and any(
-        kind not in (*discovery.GENERAL, ".txt") for kind in kinds
-    ):
+    documents = (*discovery.JSON, *discovery.EXCEL, ".txt")
+    lesser = documents if suffix in documents else (*discovery.GENERAL, ".txt")
+    if suffix in discovery.GENERAL and any(kind not in lesser for kind in kinds):
         return True
     return isinstance(error, NotARecording) and suffix in (".txt", ".npz", *discovery.GENERAL)
 

@@ -33,7 +33,7 @@ def drop_resting_publisher(recording: Recording) -> None:
         together = [at for at, each in zip(columns, groups, strict=True) if each == group]
         rows = np.flatnonzero(present[:, groups.index(group)])
         if len(together) > 1 and len(rows) > MANY:
-            poses = recording.positions[np.ix_(rows, together)]
+            poses = recording.positions[rows][:, together]
             foreign[rows] |= _foreign(poses, recording.stamps[rows])
     if foreign.any():
         recording.keep_rows(~foreign)
@@ -79,7 +79,8 @@ def _foreign(poses: Array, stamps: Array) -> NDArray[np.bool_]:
     if sudden.sum() < MANY:
         sudden &= jumps > LEAP_RADIANS
     stretch = np.r_[0, np.cumsum(at_pose[1:] != at_pose[:-1])]
-    return at_pose & np.isin(stretch, stretch[np.r_[edges[sudden], edges[sudden] + 1]])
+    beside = stretch[np.r_[edges[sudden], edges[sudden] + 1]]
+    return np.asarray(at_pose & np.isin(stretch, beside))
 
 
 def _fixed_pose(poses: Array) -> Array:

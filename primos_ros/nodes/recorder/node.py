@@ -1,20 +1,18 @@
 """The recorder: joint states in, demonstrations in a named data set out."""
 
-import os
-import shutil
 import time
 from collections.abc import Iterator
 from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
 from rclpy.serialization import deserialize_message
 from sensor_msgs.msg import JointState
 
-from primos_ros.demos.store.data_dir import Store, checked_name
+from primos_ros.demos.store.data_dir import checked_name
 from primos_ros.demos.store.demonstration_files import Entry
-from primos_ros.demos.store.recording_session import INTERRUPTED, Session, check_joints, recover
-from primos_ros.errors import Busy, InvalidInput, NotReady, PrimosError, StorageError
+from primos_ros.demos.store.recording_session import Session, check_joints, recover
+from primos_ros.demos.store.rescue import rescue
+from primos_ros.errors import Busy, InvalidInput, NotReady, StorageError
 from primos_ros.msg import StoredDemonstration
 from primos_ros.nodes.common.base import PrimosNode, run_node
 from primos_ros.nodes.common.bowl_topic import BowlTopic
@@ -28,7 +26,6 @@ IN_FLIGHT_SECONDS = 0.05  # a sample may reach us after the stop that was sent a
 ROLL_CALL_SECONDS = 0.1  # for every publisher to be heard, when no joints are named
 BOWL = ("bowl_x", "bowl_y", "bowl_z")
 POLL_SECONDS = 0.005
-OTHER_DISKS = (os.environ.get("TMPDIR") or "/tmp", "/var/tmp", "/dev/shm")
 
 
 class Recorder(PrimosNode):
@@ -83,32 +80,10 @@ class Recorder(PrimosNode):
             self._collect()
             self._session.end(time.monotonic())
             if self._held or not self._session.journaled:
-                self._rescue(self._session)
+                safe, report = rescue(self._session, stopped=self._held)
+                self.get_logger().warning(report)
+                Recorder.exit_status = int(not safe)
         return True
-
-    def _rescue(self, session: Session) -> None:
-        """Store a take that exists only in memory, on any disk that has room."""
-        take = session.take()
-        if not self._held:
-            take = take._replace(warnings=[INTERRUPTED, *take.warnings], complete=False)
-        with suppress(PrimosError):
-            self.get_logger().warning(f"The take was kept as {session.keep(take)}.")
-            return
-        Recorder.exit_status = 1
-        for disk in OTHER_DISKS:
-            store = Store(Path(disk, f"primos-rescued-{os.urandom(4).hex()}"))
-            with suppress(PrimosError, OSError):
-                store.data_dir.mkdir(mode=0o700)
-                file = store.dataset_dir(session.dataset) / f"{session.keep(take, store)}.npz"
-                self.get_logger().error(
-                    f"data_dir has no room, so the take is in {file}. Move it to a safe place."
-                )
-                return
-            shutil.rmtree(store.data_dir, ignore_errors=True)
-        self.get_logger().error(
-            f"No disk has room for the take of {take.demo.duration:.1f} s. It is lost, apart from "
-            f"what the next start recovers from {self._store.journal_dir}."
-        )
 
     def _start(self, request: Any, response: Any) -> None:
         dataset = checked_name("data set", request.dataset)

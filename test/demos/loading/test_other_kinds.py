@@ -223,6 +223,18 @@ def test_a_spoilt_row_of_json_is_refused(spoilt, truth, save, read):
         read(save(json.dumps({"t": truth.times.tolist(), "q": poses}), name="a.json"))
 
 
+def test_a_missing_value_in_json_does_not_make_its_column_text(truth, save, read):
+    columns = {"t": truth.times.tolist(), "a": ["n/a", *[1.5] * 100], "b": [None, *["2"] * 100]}
+    (demo,) = read(save(json.dumps(columns | {"c": [3] * 101}), name="a.json"))
+    assert demo.positions[-1].tolist() == [1.5, 2, 3]
+
+
+def test_a_joint_that_slows_down_is_no_clock(truth, save, read):
+    poses = np.column_stack([np.sin(truth.times / 3), truth.positions]).tolist()
+    with pytest.raises(InvalidInput, match="no times"):
+        read(save(json.dumps(poses), name="a.json"))
+
+
 def test_a_joint_that_rises_evenly_is_no_clock_when_the_rate_is_given(truth, save, read):
     poses = np.column_stack([truth.times / 3, truth.positions])
     (demo,) = read(save(json.dumps(poses.tolist()), name="a.json"), rate=50)

@@ -187,7 +187,15 @@ def test_rival_series_are_listed_and_a_pattern_chooses(rows, save, read):
 
 
 @pytest.mark.parametrize(
-    "pose", ["x,y,z,x,y,z,w", "x,y,z,roll,pitch,yaw,gripper", "px,py,pz,ox,oy,oz,ow", "X,Y,Z,A,B,C"]
+    "pose",
+    [
+        "x,y,z,x,y,z,w",
+        "x,y,z,roll,pitch,yaw,gripper",
+        "px,py,pz,ox,oy,oz,ow",
+        "X,Y,Z,A,B,C",
+        "tx,ty,tz,qx,qy,qz,w",
+        "position_0,position_1,position_2,orientation_0",
+    ],
 )
 def test_a_pose_is_no_joints(pose, rows, save, read):
     values = rows[:, [0] + [1] * len(pose.split(","))]
@@ -294,6 +302,7 @@ def test_a_joint_whose_column_ends_early_is_a_hole(rows, save, read):
         (lambda text: german(text).replace("1,800000;", "1.800;"), "Line 52: '1.800' could hold"),
         (lambda text: text.replace(".", ","), "Line 2 has 8 cells"),
         (lambda text: re.sub(r"-([\d.]+)", r"(\1)", text), "Line 2: .* is not a number"),
+        (lambda text: text.replace("\n1.000000", "\n#DIV/0!"), "Line 52: '#DIV/0!' is not"),
         (lambda text: text.replace("joint3", "joint2"), "2 columns are named 'joint2'"),
         (lambda text: f"{text}\n{text}", "Time jumps back from 2 to 0"),
         (lambda text: HEADER, "no table of numbers"),

@@ -138,4 +138,7 @@ def looks_like_clock(values: Array) -> bool:
     if len(steps) < 4 or values[0] < 0 or not (steps >= 0).all():
         return False
     low, high = np.quantile(steps, [0.1, 0.9])
-    return bool(0 < high < 1.5 * low or (high > 0 and values[0] > EPOCH_SECONDS[0]))
+    # A clock's steps jitter, while those of a joint that moves steadily drift.
+    paces = [np.median(part) for part in np.array_split(steps, 3)]
+    even = 0 < high < 1.5 * low and max(paces) < (1.05 + 1 / len(steps)) * min(paces)
+    return bool(even or (high > 0 and values[0] > EPOCH_SECONDS[0]))

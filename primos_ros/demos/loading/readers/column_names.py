@@ -79,7 +79,7 @@ class Label:
     @cached_property
     def is_axis(self) -> bool:
         """Such as "x", "px" or "tool_z": a Cartesian coordinate."""
-        return re.fullmatch(r"(.+ |p)?[xyz]", self.core) is not None and not self.is_joint
+        return re.fullmatch(r"(.+ |[pqor])?[xyz]", self.core) is not None and not self.is_joint
 
     @cached_property
     def is_commanded(self) -> bool:

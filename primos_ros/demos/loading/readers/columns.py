@@ -112,7 +112,8 @@ def _sure(columns: Columns) -> Columns:
     )
     rest = _likeliest({at: label for at, label in possible.items() if not is_gripper(label.name)})
     has_pose = sum(label.is_axis for label in columns.values()) > 1
-    only_pose = has_pose and all(map(_could_be_pose, rest.values()))
+    has_pose |= any(label.has(r"orientation|quat\w*") for label in columns.values())
+    only_pose = has_pose and all(_could_be_pose(label, len(rest)) for label in rest.values())
     if only_pose or not (rest or grippers):
         holds = (
             "a position, perhaps with a quaternion or angles, and" if has_pose else "numbers, but"
@@ -150,8 +151,11 @@ def _called_joints(columns: Columns) -> Columns:
     }
 
 
-def _could_be_pose(label: Label) -> bool:
-    return label.is_axis or (label.core in _ORIENTATION and not label.is_body_part)
+def _could_be_pose(label: Label, among: int) -> bool:
+    numbered_axis = among == 3 and label.is_position and label.core.isdigit()
+    return label.is_axis or (
+        (numbered_axis or label.core in _ORIENTATION) and not label.is_body_part
+    )
 
 
 def _listed(columns: Columns) -> str:

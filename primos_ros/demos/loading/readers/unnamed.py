@@ -57,7 +57,7 @@ def _names_all(options: ReadOptions, count: int) -> bool:
 
 
 def _time_column(values: Array, options: ReadOptions, notes: list[str]) -> int | None:
-    width = values.shape[1]
+    width: int = values.shape[1]
     if options.time_column is not None:
         numbers = [str(number) for number in range(1, width + 1)]
         if str(options.time_column) not in numbers:

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from primos_ros.demos.loading.options import ReadOptions, option
-from primos_ros.demos.loading.readers.arrays import details, recordings
+from primos_ros.demos.loading.readers.arrays import choice, details, recordings
 from primos_ros.demos.loading.readers.arrays.tree import Tree, flatten, join
 from primos_ros.demos.loading.readers.column_names import label_of
 from primos_ros.demos.loading.readers.libraries import library
@@ -79,8 +79,11 @@ def read(path: Path, options: ReadOptions) -> list[Recording]:
 
 def _aloha(root: Any, options: ReadOptions) -> list[Recording]:
     tree, key = _tree(root, depth=2), "observations/qpos"
-    if options.arrays and options.arrays[0].strip("/") not in (key, "qpos"):
-        return []
+    if options.arrays:
+        whole = _tree(root, depth=32)
+        (keys, *others) = choice.asked_for(whole, options.arrays)
+        if others or keys != [key]:
+            return [] if others else _at_usual_rate(whole, keys, options, ALOHA_RATE, "ALOHA")
     qpos = tree[key] = tree[key][...]
     unnamed = details.names_of(tree, key, qpos.shape)[0] is None and len(options.joints or ()) != 14
     # Other robots use this layout too; ALOHA's own has two grippers that go from about 0 to 1.

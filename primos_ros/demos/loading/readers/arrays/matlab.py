@@ -32,7 +32,8 @@ def read(path: Path, options: ReadOptions) -> list[Recording]:
                 np.moveaxis(array, 2, 0) if array.shape[0] == max(array.shape) else array[None]
             )
     try:
-        return recordings.read(tree, options)
+        alone = sum(array.ndim > 1 for array in tree.values()) == 1
+        return recordings.read(tree, options, any_name=alone)
     except NotARecording as error:
         raise NotARecording(
             f"{error} Only MATLAB can open a table or a timeseries: save it as matrices."

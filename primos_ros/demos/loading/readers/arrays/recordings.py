@@ -143,7 +143,10 @@ def _upright(block: Array, ticks: list[Array], names: Array | None) -> Array:
 def _names(key: str, block: Array) -> list[str]:
     """Names for the columns of an array that stands beside others."""
     name = leaf(key).joint_name
-    name = name.removesuffix("_qpos") if is_gripper(name) else name
+    if is_gripper(name):
+        name = name.removesuffix("_qpos")
+    elif block.shape[1] > 1 and leaf(key).core in ("", "q", "qpos", "joint", "joints"):
+        name = key.replace("/", "_")  # such as left/q beside right/q
     return [name] if block.shape[1] == 1 else [f"{name}_{n + 1}" for n in range(block.shape[1])]
 
 
@@ -169,7 +172,7 @@ def _from_columns(tree: Tree, options: ReadOptions) -> list[Recording]:
     columns = dict(enumerate(labels_of(short if len(set(short)) == len(short) else keys)))
     likely = any(label.is_joint or label.is_body_part for label in columns.values())
     tables = any(array.ndim > 1 and not is_vector(array) for array in tree.values())
-    if not keys or (tables and not likely and not options.joints):
+    if not keys or ((tables or not clock) and not likely and not options.joints):
         raise NotARecording(
             f"No array is evidently one of joint positions. Name it with {option('arrays')}. "
             f"Its arrays: {listing(tree)}."

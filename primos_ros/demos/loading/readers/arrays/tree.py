@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from fnmatch import fnmatchcase
 from functools import lru_cache
 from typing import Any
@@ -10,11 +11,14 @@ import numpy as np
 
 from primos_ros.arrays import Array
 from primos_ros.demos.loading.readers.column_names import TAKE, Label, label_of
+from primos_ros.demos.loading.readers.tables.cells import is_missing, is_number
 from primos_ros.demos.names import stem
 from primos_ros.errors import InvalidInput
 
 MAX_VALUES = 1 << 28
 MAX_LISTED = 40
+SAMPLED_WORDS = 9
+_ABOUT_ALL = ("", "meta", "metadata", "info")  # groups that describe the whole file
 _NUMBERED_TAKE = re.compile(rf"(({TAKE}|ep|traj|trajectory)s?[-_ ]?)?\d+", re.IGNORECASE)
 
 # The values have `shape` and `dtype`, and may stay on disk until they are used.
@@ -32,15 +36,15 @@ def flatten(value: Any, path: str = "") -> Tree:
     if isinstance(value, np.ndarray) and value.dtype.kind == "O":
         value = value.tolist() if value.ndim != 2 else value.ravel().tolist()
     if not isinstance(value, list | tuple) or not value:
-        array = value if hasattr(value, "dtype") else np.asarray(value)
+        array: Any = value if hasattr(value, "dtype") else np.asarray(value)
         fields = array.dtype.names
         return _joined((join(path, f), array[f]) for f in fields) if fields else {path: array}
     if isinstance(value[0], Mapping) and all(isinstance(item, Mapping) for item in value):
         if not _is_whole_take(value[0]):
             keys = dict.fromkeys(key for record in value for key in record)
             return _joined((join(path, key), [each.get(key) for each in value]) for key in keys)
-    elif (array := _as_array(value)) is not None:
-        return {path: array}
+    elif (whole_list := _as_array(value)) is not None:
+        return {path: whole_list}
     return _joined((join(path, f"{number:02d}"), item) for number, item in enumerate(value))
 
 
@@ -79,7 +83,7 @@ def about(tree: Tree, key: str, names: Sequence[str]) -> str | None:
         (-len(group), names.index(name), path)
         for path in tree
         for group, _, name in [path.rpartition("/")]
-        if name in names and (not group or f"{key}/".startswith(f"{group}/"))
+        if name in names and (group in _ABOUT_ALL or f"{key}/".startswith(f"{group}/"))
     ]
     return min(found)[2] if found else None
 
@@ -165,16 +169,17 @@ def _depth(value: Any) -> int:
 
 def _as_array(items: list[Any] | tuple[Any, ...]) -> Any:
     """The list as one array; None if its items are arrays of their own."""
-    first = next((item for item in items if item is not None), None)
+    first: Any = next((item for item in items if item is not None), None)
     if _depth(first) > 1 or isinstance(first, Mapping):
         return None
-    for kind in (float, str):
-        try:
-            array = np.array(items, dtype=kind)
-        except (OverflowError, TypeError, ValueError):
-            continue
-        sample = first[0] if isinstance(first, list) and first else first
-        if kind is float or isinstance(sample, str):
-            return array
+    with suppress(OverflowError, TypeError, ValueError):
+        return np.array(items, dtype=float)
+    with suppress(TypeError, ValueError):
+        words = np.array(items, dtype=str)
+        missing = np.vectorize(is_missing)(words)
+        some = words[~missing][:SAMPLED_WORDS].tolist()
+        if 2 * sum(map(is_number, some)) < len(some):
+            return words
+        return np.where(missing, "nan", words).astype(float)
     # Spoilt numbers must be refused if they are the joints', and not be passed over.
     return np.broadcast_to(np.array("?", dtype=object), (len(items), *np.shape(first)[:1]))

@@ -23,6 +23,7 @@ from primos_ros.errors import InvalidInput
 
 DELIMITERS = "\t;|,"  # the comma comes last, since it may be a decimal mark
 MAX_TITLE_ROWS = 200
+_COMMENT = re.compile(r"#(?!N/A|[A-Z/0]+[!?])")  # and no spreadsheet's error, such as #DIV/0!
 
 
 def read_lines(path: Path) -> list[str]:
@@ -183,7 +184,7 @@ class Table:
         above: list[list[str]] = []
         for line in self._lines[:MAX_TITLE_ROWS]:
             cells = self._cells(line)
-            if is_data(cells) and not line.startswith("#"):
+            if is_data(cells) and not _COMMENT.match(line):
                 break
             above.append(cells)
         else:
@@ -201,7 +202,12 @@ class Table:
         repeated = self._lines[first - 1] if worded else None
         del self._lines[:first], self._numbers[:first]
         self._count = len(self)
-        self._keep([line != repeated and line[0] != "#" for line in self._lines])
+        self._keep(
+            [
+                line != repeated and not (line[0] == "#" and _COMMENT.match(line))
+                for line in self._lines
+            ]
+        )
 
 
 def _join_broken_cells(lines: list[str]) -> None:
