@@ -25,14 +25,13 @@ class Hardware:
 
     Attributes:
         failed: Called when a movement has failed, which may have been a collision.
-        last_scaling: The controllers' speed scaling factor when they last moved an arm.
     """
 
     def __init__(
         self, node: PrimosNode, robot: Robot, failed: Callable[[], None] = lambda: None
     ) -> None:
         self.node, self.robot, self.failed = node, robot, failed
-        self.waits, self.pace, self.last_scaling = Waits(node), Pace(node), 1.0
+        self.waits, self.pace = Waits(node), Pace(node)
         arms = node.names_parameter("arms", "The arms that may be moved; all if empty.")
         for arm in arms:
             if arm not in robot.arms:

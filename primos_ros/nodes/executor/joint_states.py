@@ -1,5 +1,6 @@
 """Where each joint is, whether it rests, and whether its driver can be believed."""
 
+import math
 import time
 from collections.abc import Iterable, Mapping
 
@@ -13,20 +14,28 @@ from primos_ros.nodes.common.messages import seconds
 
 RESTING_SPEED = 0.05  # rad/s; above the noise of a differentiated encoder
 RESTING_WINDOW = 0.1  # s
+QUEUE = 200  # messages
 
 
 class JointStates:
-    """Follows `joint_states` by name, from any number of publishers."""
+    """Follows `joint_states` by name, from any number of publishers.
+
+    Attributes:
+        overflowed: The wall time at which the queue was last found full.
+    """
 
     def __init__(self, node: Node, max_age: float) -> None:
         self._node, self.history = node, JointHistory(max_age)
-        self._inbox = Inbox.open(node, JointState, "joint_states", depth=200)
+        self._inbox = Inbox.open(node, JointState, "joint_states", QUEUE)
         self._frozen: list[Mapping[str, float]] = []
+        self.overflowed = -math.inf
 
     def poll(self) -> None:
         """Take in what has arrived."""
         now, unstamped = time.monotonic(), {}
-        for message in self._inbox.drain():
+        for count, message in enumerate(self._inbox.drain(), 1):
+            if count == QUEUE:
+                self.overflowed = now
             if message.name and len(message.position) == len(message.name):
                 if stamp := seconds(message.header.stamp):
                     self.history.add(message.name, message.position, message.velocity, stamp, now)
@@ -83,7 +92,7 @@ class JointStates:
         """As `steady_pose`, and NotReady too if a joint moves."""
         pose = self.steady_pose(names)
         for name, observed in self.history.speeds(pose, RESTING_WINDOW).items():
-            if observed == float("inf"):
+            if math.isinf(observed):
                 raise NotReady(f"{name} is heard too briefly to tell whether it rests. Ask again.")
             if (speed := max(observed, self.history.reported_speed(name))) > RESTING_SPEED:
                 raise NotReady(

@@ -7,7 +7,7 @@ import numpy as np
 
 from primos_ros.demos.trajectory import Trajectory
 from primos_ros.errors import MotionFailed, NotReady
-from primos_ros.nodes.executor.arm_controller import ArmController
+from primos_ros.nodes.executor.arm_controller import ArmController, SentGoal
 from primos_ros.nodes.executor.hardware import Hardware
 
 REST_SECONDS = 0.2
@@ -22,6 +22,7 @@ class _Stop:
     def __init__(self, hardware: Hardware, controller: ArmController, override: bool) -> None:
         self._hardware, self._controller, self._override = hardware, controller, override
         self._ended: float | None = None  # on the joint states' clock
+        self._holding: SentGoal | None = None
         controller.action.end_goals()
 
     def doubt(self) -> str:
@@ -41,13 +42,18 @@ class _Stop:
         speeds = states.history.speeds(names, REST_SECONDS)
         fastest = max(speeds, key=speeds.__getitem__)
         moves = REST_SPEED < speeds[fastest] < math.inf
-        # A trajectory sent by topic has no goal to cancel, and may be paused. A goal replaces it.
-        due = watched > COASTING_SECONDS if moves else controller.topic_used and watched > 0
+        # A trajectory without a goal cannot be canceled, and may be paused. A goal replaces it.
+        due = watched > COASTING_SECONDS if moves else controller.may_run_on and watched > 0
         if due and self._override:
             self._replace(states.steady_pose(names), moves)
-            return f"The arm may still move: {controller.name} may follow another program."
+            return f"The arm may still move: {controller.name} may still follow a trajectory."
         if moves:
             return f"The arm still moves: {fastest} turns at {speeds[fastest]:.2f} rad/s."
+        if (holding := self._holding) is not None and not holding.ended:
+            if watched > REST_SECONDS:
+                self._holding = None
+                holding.cancel()
+            return f"The arm may still move: {controller.name} has not ended its last goal."
         if watched < REST_SECONDS / 2 or math.isinf(speeds[fastest]):
             return f"The arm may still move: {controller.name} does not answer a cancel."
         return ""
@@ -63,6 +69,7 @@ class _Stop:
         if moves:
             goal.cancel()  # the controller knows better where the arm is by then
         else:
+            self._holding = goal
             controller.held.set(command, measured)
 
 

@@ -19,8 +19,8 @@ from primos_ros.demos.trajectory import Trajectory
 from primos_ros.motion.curves.braking import brake_scaled, remainder
 from primos_ros.motion.curves.interpolation import Spline
 from primos_ros.motion.watching.held import DRIFT
-from primos_ros.nodes.executor.arm_motion import ArmMotion, share_of
 from primos_ros.nodes.executor.hardware import Hardware
+from primos_ros.nodes.executor.motion.arm import ArmMotion, share_of
 
 # All in seconds of wall time.
 LEAD = 0.12  # for a braking goal to arrive before it departs from the old one

@@ -8,6 +8,7 @@ from collections import Counter
 from action_msgs.srv import CancelGoal
 from control_msgs.action import FollowJointTrajectory
 from rclpy.action import ActionClient
+from rclpy.qos import QoSProfile, ReliabilityPolicy
 
 from primos_ros.nodes.common.base import PrimosNode
 from primos_ros.nodes.common.rclpy_private import send_request, take_responses, unschedule
@@ -17,6 +18,8 @@ from primos_ros.nodes.executor.rivals import Rivalry
 REPEAT_SECONDS = 0.1
 DISCOVERY_SECONDS = 3.0
 _REMEMBERED = 100  # requests
+# Reliable delivery would hold back new feedback until a dropped message is sent again.
+_NEWEST = QoSProfile(depth=10, reliability=ReliabilityPolicy.BEST_EFFORT)
 
 
 class TrajectoryAction:
@@ -31,7 +34,11 @@ class TrajectoryAction:
         self._node, self._created = node, time.monotonic()
         self.name = node.resolve_topic_name(f"{controller}/follow_joint_trajectory")
         self.client = ActionClient(
-            node, FollowJointTrajectory, self.name, callback_group=node.concurrent
+            node,
+            FollowJointTrajectory,
+            self.name,
+            callback_group=node.concurrent,
+            feedback_sub_qos_profile=_NEWEST,
         )
         self._cancels = node.create_client(CancelGoal, f"{self.name}/_action/cancel_goal")
         unschedule(self._cancels)

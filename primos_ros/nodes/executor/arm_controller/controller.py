@@ -1,0 +1,133 @@
+"""One arm's trajectory controller: whether it is ready, and the goals that we send it."""
+
+import math
+import time
+from collections.abc import Callable
+from typing import Any
+
+from control_msgs.action import FollowJointTrajectory
+from control_msgs.msg import JointTolerance
+from rclpy.qos import DurabilityPolicy, QoSProfile
+from std_msgs.msg import String
+
+from primos_ros.demos.trajectory import Trajectory
+from primos_ros.errors import NotReady
+from primos_ros.motion.watching.following import Tolerances
+from primos_ros.motion.watching.held import HeldCommand
+from primos_ros.nodes.common.base import PrimosNode
+from primos_ros.nodes.common.messages import (
+    duration_message,
+    time_message,
+    trajectory_message,
+)
+from primos_ros.nodes.executor.arm_controller.action import TrajectoryAction
+from primos_ros.nodes.executor.arm_controller.sent_goal import ANSWER_SECONDS, SentGoal
+
+GOAL_TIME = 1.0  # s that the arm may lag at the end; without it a controller can wait forever
+_UNCHECKED = -1.0  # as a tolerance
+_LOST_SECONDS = 5.0  # by then the middleware would have sent a dropped request again
+
+
+class ArmController:
+    """The action client for one arm. `changed` is called whenever one of its goals changes.
+
+    Attributes:
+        may_run_on: Whether it may follow a trajectory that has no goal, such as one from its topic.
+    """
+
+    def __init__(
+        self,
+        node: PrimosNode,
+        name: str,
+        joint_names: tuple[str, ...],
+        tolerances: Tolerances,
+        changed: Callable[[], None],
+    ) -> None:
+        self.node, self.name, self.joint_names, self.changed = node, name, joint_names, changed
+        self.action, self.held = TrajectoryAction(node, name), HeldCommand()
+        self._tolerances = tolerances
+        self._unanswered: list[SentGoal] = []
+        self._last: SentGoal | None = None
+        self._not_ready, self.may_run_on = "", False
+        self._topic = node.resolve_topic_name(f"{name}/joint_trajectory")
+        # A rejection gives no reason, so a server that stands in for a controller may say it here.
+        latched = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+        node.create_subscription(String, f"{name}/not_ready", self._on_not_ready, latched)
+
+    def require_ready(self) -> None:
+        """Raise NotReady unless exactly one action server can be reached."""
+        if self._not_ready:
+            raise NotReady(self._not_ready)
+        if not self.action.client.server_is_ready():
+            raise NotReady(
+                f"No controller serves {self.action.name}. Start it, or correct the executor's "
+                "`controllers` parameters."
+            )
+        if self.action.rivalry.present:
+            raise NotReady(
+                f"More than one server offers {self.action.name}, so the answer of one could hide "
+                "what another does. End the second one, such as a simulator that was left running."
+            )
+
+    def _goal(self, trajectory: Trajectory, stamp: float, tolerances: Tolerances) -> Any:
+        path, end = (
+            [JointTolerance(name=joint, position=bound) for joint in self.joint_names]
+            for bound in tolerances
+        )
+        goal = FollowJointTrajectory.Goal(
+            trajectory=trajectory_message(trajectory),
+            path_tolerance=path,
+            goal_tolerance=end,
+            goal_time_tolerance=duration_message(GOAL_TIME),
+        )
+        goal.trajectory.header.stamp = time_message(stamp)
+        return goal
+
+    def goal_to_hold(self, trajectory: Trajectory, stamp: float, bound: float = math.inf) -> Any:
+        """A goal whose last waypoint is held wherever the arm is then. `bound` narrows its path."""
+        return self._goal(
+            trajectory, stamp, Tolerances(min(self._tolerances.path, bound), _UNCHECKED)
+        )
+
+    def send(self, trajectory: Trajectory, stamp: float) -> SentGoal:
+        """Send waypoints for exactly this arm's joints."""
+        return self.send_goal(self._goal(trajectory, stamp, self._tolerances))
+
+    def send_goal(self, goal: Any) -> SentGoal:
+        """Send what `goal_to_hold` has prepared."""
+        sent = self._last = SentGoal(self, goal)
+        self.action.stop_ending()
+        self.held.forget()
+        self.may_run_on = False
+        self._unanswered = [*(each for each in self._unanswered[-10:] if not each.answered), sent]
+        return sent
+
+    def survey(self) -> None:
+        """Look at who else in the ROS graph has to do with this controller."""
+        self.action.look_for_rivals()
+        self.may_run_on |= self.node.count_publishers(self._topic) > 0
+
+    @property
+    def running(self) -> bool:
+        """Whether a goal of ours is under way, and still wanted."""
+        return self._last is not None and not (self._last.ended or self._last.unwanted)
+
+    @property
+    def unsettled(self) -> bool:
+        """Whether a goal that we gave up may still run."""
+        return self._last is not None and self._last.unwanted and not self.goals_ended
+
+    @property
+    def goals_ended(self) -> bool:
+        """Whether `action.end_goals` has been answered, and no goal of ours can still begin."""
+        since = time.monotonic() - self.action.ended_at
+        # A controller that has just woken may answer the cancel before it reads an older goal.
+        lost = [
+            since > ANSWER_SECONDS / 2 and goal.silence > _LOST_SECONDS
+            for goal in self._unanswered
+            if not goal.answered
+        ]
+        return self.action.absent or (since >= 0 and all(lost))
+
+    def _on_not_ready(self, message: String) -> None:
+        self._not_ready = message.data
