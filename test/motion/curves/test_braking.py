@@ -4,6 +4,7 @@ from scipy.spatial import KDTree
 
 from benchmarks.safety.oracle import controller_curve, dense_times
 from primos_ros.motion import Planner, brake
+from primos_ros.motion.curves.braking import brake_scaled, remainder
 
 
 @pytest.mark.parametrize("speed_scale", [1.0, 0.3])
@@ -38,3 +39,18 @@ def test_after_the_end_nothing_changes_and_before_the_start_nothing_moves(swingi
 def test_it_gives_up_where_the_limits_allow_no_timely_stop(pouring, home):
     trajectory = pouring.plan([0, 0, 0], home).trajectory
     assert brake(trajectory, 1.5, pouring.limits.scaled(0.001)) is None
+
+
+@pytest.mark.parametrize("scaling", [0.05, 0.3, 0.9])
+def test_under_speed_scaling_a_stop_is_as_short_and_gentler(swinging, lwr, scaling):
+    trajectory = swinging.plan(np.zeros(swinging.model.n_components), lwr.home).trajectory
+    time = trajectory.times[np.abs(trajectory.velocities).max(axis=1).argmax()] + 0.013
+    braking = remainder(brake_scaled(trajectory, time, scaling, lwr.limits()), time - 0.01)
+    curve, whole = controller_curve(braking), controller_curve(trajectory)
+    joined = np.linspace(time - 0.01, time, 20)
+    for order, bound in enumerate([1e-8, 1e-6, 1e-3]):
+        assert np.abs(curve(joined, order) - whole(joined, order)).max() < bound
+    times = np.linspace(time, braking.times[-1], 500)
+    assert (scaling**2 * np.abs(curve(times, 2)) <= scaling * lwr.limits().acceleration).all()
+    assert np.ptp(times) / scaling < 0.7
+    assert not braking.velocities[-1].any()

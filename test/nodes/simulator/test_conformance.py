@@ -7,8 +7,11 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 from action_msgs.msg import GoalStatus
+from action_msgs.srv import CancelGoal
 from ament_index_python import get_package_share_path
+from control_msgs import msg as control_messages
 from control_msgs.msg import JointTolerance
+from rclpy.qos import DurabilityPolicy, QoSProfile
 from scipy.interpolate import BPoly
 from support.goals import RawController, point
 from support.launching import CONTROL, NO_SCENE, Launched, require, write_yaml
@@ -297,3 +300,62 @@ def test_the_movement_outlives_its_client(bench):
     assert doomed.send(turned(0.4, 0.2)).accepted
     doomed.client.destroy()
     bench.wait(lambda: abs(bench.angle() - 0.2) < 2e-3)
+
+
+@pytest.fixture
+def scale(bench):
+    """Sets the right arm's speed scaling factor."""
+    if not hasattr(control_messages, "SpeedScalingFactor"):
+        pytest.skip("this release has no speed scaling")
+    kind, node = control_messages.SpeedScalingFactor, bench.client.node
+    latched = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+    slider = node.create_publisher(kind, "right_arm_controller/speed_scaling_input", latched)
+    bench.wait(slider.get_subscription_count)
+
+    def scale(factor):
+        slider.publish(kind(factor=factor))
+        bench.watch(0.3)
+
+    yield scale
+    scale(1.0)
+    node.destroy_publisher(slider)
+
+
+def test_scaling_slows_the_trajectorys_time_but_not_the_velocities_in_the_feedback(bench, scale):
+    scale(0.25)
+    handle = bench.right.send(turned(0.0, 0.0), turned(0.3, -0.3))
+    assert bench.right.ending(handle) == SUCCEEDED
+    middle = bench.right.feedback[len(bench.right.feedback) // 2]
+    scaled, elapsed = (seconds(each.time_from_start) for each in (middle.desired, middle.actual))
+    assert scaled == pytest.approx(0.25 * elapsed, rel=0.02)
+    assert middle.desired.positions[6] - HOME[6] == pytest.approx(-scaled, abs=1e-6)
+    assert middle.desired.velocities[6] == pytest.approx(-1.0)
+
+
+def test_a_scaling_of_zero_holds_the_goal_until_it_rises(bench, scale):
+    handle = bench.right.send(turned(0.0, 0.0), turned(1.5, -0.3))
+    scale(0.0)
+    held, result = bench.angle(), handle.get_result_async()
+    assert bench.angle() == pytest.approx(held, abs=1e-3)
+    assert held > -0.29
+    assert not result.done()
+    scale(1.0)
+    assert bench.right.ending(handle) == SUCCEEDED
+
+
+def test_a_new_goal_restarts_the_scaled_clock_so_an_old_stamp_jumps_ahead(bench, scale):
+    scale(0.0)
+    bench.wait(lambda: bench.now() > 1.5)
+    handle = bench.right.send(turned(0.0, 0.0), turned(4.0, -0.8), stamp=bench.now() - 1.0)
+    bench.wait(lambda: bench.right.feedback)
+    assert seconds(bench.right.feedback[0].desired.time_from_start) >= 1.0
+    bench.result(handle.cancel_goal_async())
+
+
+def test_a_cancel_without_an_id_ends_anyones_goal(bench):
+    handle = under_way(bench)
+    service = "right_arm_controller/follow_joint_trajectory/_action/cancel_goal"
+    cancel = bench.client.node.create_client(CancelGoal, service)
+    bench.wait(cancel.service_is_ready)
+    bench.result(cancel.call_async(CancelGoal.Request()))
+    assert bench.right.ending(handle) == CANCELED

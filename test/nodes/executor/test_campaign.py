@@ -1,0 +1,44 @@
+"""A few movements of benchmarks/fault_campaign.py, and faults that only its lab can bring about."""
+
+import pytest
+
+from benchmarks.faults import faults
+from benchmarks.faults.settings import settings
+from benchmarks.faults.trial import Trial
+from primos_ros.motion.watching.nearness import Nearness
+
+
+@pytest.fixture(scope="module")
+def chosen(tmp_path_factory):
+    return settings(tmp_path_factory.mktemp("campaign"), 4, seed=0)
+
+
+def verdict_on(chosen, seed, *injected):
+    trial = Trial(chosen, seed, len(injected))
+    trial.faults = injected
+    return trial.run()
+
+
+@pytest.mark.parametrize("fault", faults.FAULTS, ids=lambda fault: fault.__name__)
+def test_no_fault_breaks_a_promise(chosen, fault):
+    assert not verdict_on(chosen, faults.FAULTS.index(fault), fault).broken
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_healthy_arm_with_lag_noise_and_scaling_is_never_halted(chosen, seed):
+    verdict = verdict_on(chosen, seed)
+    assert (verdict.result, verdict.broken) == ("OK", {})
+
+
+def test_without_the_watch_on_nearness_the_campaign_sees_contact(chosen, monkeypatch):
+    monkeypatch.setattr(Nearness, "check", lambda *arguments: None)
+    assert any("contact" in verdict_on(chosen, seed, faults.sag).broken for seed in range(40))
+
+
+def test_an_error_in_the_tick_does_not_end_the_watch(chosen):
+    def broken_tick(trial):
+        trial.lab.executor._requests.poll = lambda: 1 / 0
+        trial.lab.states, trial.arm.withholds_feedback = "silent", True
+
+    verdicts = (verdict_on(chosen, seed, broken_tick) for seed in range(3))
+    assert any("stale" in verdict.message for verdict in verdicts)
