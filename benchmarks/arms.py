@@ -6,6 +6,7 @@ scripts/run python benchmarks/arms.py ur5e.yaml fr3.yaml [--poses 300] [--sweep 
 import argparse
 import sys
 import time
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +17,7 @@ from safety.sweep import finite_range, sweep
 from primos_ros.errors import UnsafeMotion
 from primos_ros.model import PriMo
 from primos_ros.motion import Planner, Robot
+from primos_ros.motion.robot.shapes import Shape, make_pose
 
 ROOMY, TIGHT = 0.015, 0.008
 
@@ -62,6 +64,22 @@ def swinging(robot, spread):
     return Planner(robot, PriMo.fit(demos, 3, trim=False))
 
 
+def cluttered(planner):
+    """With six plates around the hand's way, each of which the mean movement just clears."""
+    robot, random, boxes = planner.robot, np.random.default_rng(2), []
+    path = planner.model.decode(np.zeros(3), 60).positions
+    (hand,) = robot.tool_path(robot.joint_names, path).values()
+    while len(boxes) < 6:
+        pose = make_pose(random.normal(random.choice(hand), 0.15), random.normal(size=3))
+        box = Shape(f"plate_{len(boxes)}", "box", np.array([0.1, 0.05, 0.002]), pose)
+        among = planner.with_scene(replace(robot.scene, boxes=(box,)))
+        gaps = [
+            w for q in path for p, w in among.distances(q, within=0.06).items() if box.name in p
+        ]
+        boxes += [box] if 0.03 < min(gaps, default=1) < 0.06 else []
+    return planner.with_scene(replace(robot.scene, boxes=(*robot.scene.boxes, *boxes)))
+
+
 def plan_seconds(planner):
     """The median processor time for varied α, each from where the last movement ended."""
     times, start = [], planner.start_of(np.zeros(3))
@@ -85,8 +103,8 @@ def main():
     for file in arguments.robots:
         robot = Robot.load(file)
         (roomy, served), (tight, passed) = judge_poses(robot, arguments.poses)
-        ratio = plan_seconds(swinging(robot, 0.03)) / plan_seconds(darias)
-        tally, faults = sweep(swinging(robot, 0.25), arguments.sweep, 0)
+        ratio = plan_seconds(cluttered(swinging(robot, 0.02))) / plan_seconds(darias)
+        tally, faults = sweep(cluttered(swinging(robot, 0.12)), arguments.sweep, 0)
         print(
             f"{file.stem}: {served} of {roomy} roomy and {passed} of {tight} tight poses accepted; "
             f"plans take {ratio:.1f}× as long as for darias; {len(faults)} faults in "

@@ -31,7 +31,7 @@ class MeshOracle:
             (model.frames[each.parentFrame].name, each.parentJoint, each.placement, each.geometry)
             for each in geometry.geometryObjects
         ]
-        self._geometry, links = geometry, len(self._solids)
+        self._geometry, links = geometry, len(self._solids)  # it owns the solids
         self._solids += [
             (box.name, 0, pinocchio.SE3(box.pose), coal.Box(*box.size))
             for box in robot.scene.obstacles
@@ -39,7 +39,9 @@ class MeshOracle:
         for *_, solid in self._solids:
             solid.computeLocalAABB()
         planned = {model.getJointId(name) for name in joint_names}
-        self._pairs, exempt = [], robot.ignored | robot.close
+        # Links that cannot keep the promised 8 mm would hide every other distance.
+        exempt = robot.ignored | {pair for pair, kept in robot.close.items() if kept < 0.008}
+        self._pairs = []
         for (a, first), (b, second) in combinations(enumerate(self._solids), 2):
             between = set(model.supports[first[1]]) ^ set(model.supports[second[1]])
             neighbours = len(between) == 1 and b < links

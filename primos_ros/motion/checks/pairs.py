@@ -10,7 +10,7 @@ from primos_ros.arrays import Array
 from primos_ros.motion.checks.distances import Distances
 from primos_ros.motion.checks.sweep import Mask
 from primos_ros.motion.curves.interpolation import Indices
-from primos_ros.motion.robot.description import CLOSE_CLEARANCE, Robot
+from primos_ros.motion.robot.description import Robot
 from primos_ros.motion.robot.kinematics import Kinematics
 from primos_ros.motion.robot.scene import Scene
 from primos_ros.motion.robot.shapes import Shape
@@ -84,7 +84,9 @@ class Pairs:
         self._bodies = np.array([each.body for each in placed], dtype=int)
         self._local = np.reshape([each.pose for each in placed], (-1, 4, 4))
         self._a, self._b = a, b = self._select()
-        self.clearances = np.where(self._among(self._close, a, b), CLOSE_CLEARANCE, self.clearance)
+        self.clearances = np.full(len(a), self.clearance)
+        for pair, distance in self._close.items():
+            self.clearances[self._among([pair], a, b)] = min(distance, self.clearance)
         # One product with the bodies' poses gives all the shapes' centres.
         centres = np.zeros((len(shapes), bodies, 4))
         centres[np.arange(len(shapes)), self._bodies] = self._local[:, :, 3]

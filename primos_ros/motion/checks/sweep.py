@@ -91,11 +91,6 @@ class Intervals(NamedTuple):
     spreads: Array
     spline: Spline
 
-    @property
-    def velocities(self) -> Array:
-        """(K, d) of the planned joints at the middles; computed on each use."""
-        return self.spline(self.times)[1]
-
 
 class Rule(Protocol):
     """A number of conditions on the pose."""

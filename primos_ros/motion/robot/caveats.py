@@ -42,5 +42,8 @@ def caveats(
     if ignored:
         pairs = sorted(" and ".join(sorted(pair)) for pair in ignored)
         yield f"Not checked against each other: {'; '.join(pairs)}."
+    if close := settings.fields["close"].items():
+        kept = ("{} and {} ({} m)".format(*entry.value) for entry in close)
+        yield f"Kept less far apart than the clearance: {'; '.join(kept)}."
     if locked := settings.fields["locked"].entries():
         yield f"Taken to stay at their positions under `locked`: {', '.join(locked)}."

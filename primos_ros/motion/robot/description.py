@@ -28,7 +28,7 @@ from primos_ros.motion.robot.simplify import add_world, lock_joints, rename_join
 from primos_ros.motion.robot.urdf import Joint
 from primos_ros.motion.robot.yaml_field import Field
 
-CLOSE_CLEARANCE = 0.002  # m
+LEAST_CLEARANCE = 0.002  # m
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ class Robot:
         home: (d,) in rad.
         shapes: The collision shapes of the links and of the cup.
         ignored: Pairs of links or obstacles that are not checked against each other.
-        close: Pairs that are built so close that they keep only `CLOSE_CLEARANCE`.
+        close: The distances in m that some pairs keep, in place of the scene's clearance.
         scene_measured: Whether the user's own YAML gives table, bowl and cup, or says `null`,
             and nothing is listed under `guessed`.
         caveats: Sentences on what is not checked, or is checked against a guess.
@@ -73,7 +73,7 @@ class Robot:
     kinematics: Kinematics
     shapes: tuple[Shape, ...]
     ignored: frozenset[frozenset[str]]
-    close: frozenset[frozenset[str]]
+    close: dict[frozenset[str], float]
     _limits: Limits
 
     @classmethod
@@ -120,10 +120,11 @@ class Robot:
         held = [*range(len(names)), *([kinematics.locate(cup.link)[0]] if cup else [])]
         if kinematics.opens[held].any():
             raise fields["grippers"].error("lists a joint that moves an arm's link or the cup's")
-        ignored, close = (
-            frozenset(_read_pair(pair, [*bodies, "floor"]) for pair in fields[key].items())
-            for key in ("ignore", "close")
+        bodies.append("floor")  # so that it can be removed alone
+        ignored = frozenset(
+            _read_pair(pair, pair.items(), bodies) for pair in fields["ignore"].items()
         )
+        close = dict(_read_close(entry, bodies) for entry in fields["close"].items())
         guessed = [
             item.text((*links, "cup", "bowl", "table")) for item in fields["guessed"].items()
         ]
@@ -230,8 +231,14 @@ def _read_home(field: Field, limits: Limits, gripping: Sequence[str]) -> Array:
     return home
 
 
-def _read_pair(field: Field, bodies: Sequence[str]) -> frozenset[str]:
-    pair = frozenset(item.text(dict.fromkeys(bodies)) for item in field.items())
+def _read_pair(field: Field, items: Sequence[Field], bodies: Sequence[str]) -> frozenset[str]:
+    pair = frozenset(item.text(dict.fromkeys(bodies)) for item in items)
     if len(pair) != 2:
         raise field.error("must list two links or obstacles")
     return pair
+
+
+def _read_close(field: Field, bodies: Sequence[str]) -> tuple[frozenset[str], float]:
+    if len(items := field.items()) != 3:
+        raise field.error("must list two links or obstacles, and the distance that they keep")
+    return _read_pair(field, items[:2], bodies), items[2].number(None, LEAST_CLEARANCE, 0.5)

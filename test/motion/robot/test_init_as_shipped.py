@@ -18,6 +18,7 @@ from primos_ros.motion import Planner, Robot
 
 DUMMY = """<link name="{0}_dummy"/><joint name="{0}_stiffness" type="revolute">
 <parent link="{1}"/><child link="{0}_dummy"/><limit lower="0" upper="2000" velocity="9"/></joint>"""
+LEVEL = CRANE.replace('xyz="0 1 0"/><limit lower="-1.5"', 'xyz="0 0 1"/><limit lower="-1.5"')
 BOOM = '<box size=".4 .03 .03"/>'
 
 
@@ -76,14 +77,22 @@ def test_links_that_are_built_close_and_can_meet_keep_a_small_clearance(capsys):
       <collision><origin xyz="0 0 .27"/><geometry><cylinder radius=".3" length=".02"/></geometry>
       </collision><collision><origin xyz="0 .1 .3"/><geometry><box size=".1 .02 .02"/></geometry>
       </collision></link>"""
-    level = CRANE.replace('xyz="0 1 0"/><limit lower="-1.5"', 'xyz="0 0 1"/><limit lower="-1.5"')
-    _, robot = init(capsys, level.replace('<link name="base"/>', disc))
-    assert robot.close == {frozenset({"base", "boom"})}
+    _, robot = init(capsys, LEVEL.replace('<link name="base"/>', disc))
+    assert robot.close == {frozenset({"base", "boom"}): 0.002}
     demos = [through(np.array([[0, 0, 0], [-k, 0, 0]]), [0, 2], ARM) for k in (0.5, 0.6, 0.7)]
     planner = Planner(robot, PriMo.fit(demos, 1))
     planner.plan([0], np.zeros(3))
     with pytest.raises(UnsafeMotion, match=r"base.*boom|boom.*base"):
         planner.plan([0], np.zeros(3), offset=np.outer([1.8, 0, 0], np.ones(planner.model.n_basis)))
+
+
+@pytest.mark.parametrize(("gap", "close"), [(0.009, [0.008]), (0.007, [])])
+def test_links_that_often_pass_just_too_near_are_close(capsys, gap, close):
+    """A shelf lies under half of the boom's circle."""
+    shelf = f"""<link name="base"><collision><origin xyz="0 .2 {0.275 - gap}"/>
+      <geometry><box size=".5 .2 .02"/></geometry></collision></link>"""
+    _, robot = init(capsys, LEVEL.replace('<link name="base"/>', shelf))
+    assert (list(robot.close.values()), robot.ignored) == (close, set())
 
 
 @pytest.mark.parametrize(

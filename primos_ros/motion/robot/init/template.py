@@ -32,7 +32,7 @@ _COMMENTS = {
     "limits": "These complete or tighten the description's. A URDF states no acceleration.",
     "cup": "The centre of its inner floor in `link`; z points to its mouth.",
     "scene": "The floor is a plane at this height above the base; remove it if there is none.",
-    "close": "These are built close together, so they need keep only 2 mm apart.",
+    "close": "These are built close together, so they keep only this distance.",
     "ignore": "NOT checked against each other, as they are near at every pose by design.",
     "guessed": "These are guesses. Measure and correct them, then take them off this list.",
     "shapes": "These replace a link's own: a box (size), cylinder (radius, length) or sphere.",
