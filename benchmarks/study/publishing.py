@@ -1,0 +1,5 @@
+"""Tables and figures."""
+
+
+def publish(found, figures):
+    print(len(found))
