@@ -27,6 +27,7 @@ def score(task: str, result: dict) -> float:
 
 def tuned(task: str, learner: str, space: str, run) -> Sampling:
     """The best of the grid. α has no noise on weights, so there the grid has one setting fewer."""
+    space = "weights" if task == "pour" else space  # a pour costs ten times what a strike does
     grid = [each for each in GRID if space != "alpha" or each.noise < 0.8]
 
     def mean_score(sampling: Sampling) -> float:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from scenes import BUDGETS, TASKS
 
+from primos_ros.experience import Hand
 from primos_ros.files import atomic_write
 from primos_ros.learning import Goal, Sampling, SimBackend, Status, Strategy, learn
 from primos_ros.learning.checkpoint import Attempt, Candidate
@@ -58,7 +59,13 @@ def until_solved(case: Case) -> dict:
     backend, goal = TASKS[case.task](case.seed)
     budget, model = BUDGETS[case.task], backend.model
     run = LearningRun(
-        model, goal, case.strategy, backend.alpha_bounds, budget=budget, seed=case.seed
+        model,
+        goal,
+        case.strategy,
+        backend.alpha_bounds,
+        budget=budget,
+        seed=case.seed,
+        hand=Hand.of(backend.planner),
     )
     first_factors = getattr(run.learner, "factors", None)
     solved = None

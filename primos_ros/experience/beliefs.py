@@ -10,6 +10,7 @@ from primos_ros.arrays import Array
 from primos_ros.experience.memory import Memory
 from primos_ros.experience.regression.evidence import Evidence, Fit
 from primos_ros.experience.regression.features import Features
+from primos_ros.experience.regression.hand import Hand
 from primos_ros.experience.regression.outliers import far_from_all
 from primos_ros.model import Prediction, PriMo
 from primos_ros.tasks.goal import Condition, Goal, Maximise, Mishap, Near
@@ -123,8 +124,10 @@ class Beliefs:
 class Knowledge:
     """The rollouts of one search and those before it. A regression is fitted once a rollout."""
 
-    def __init__(self, model: PriMo, goal: Goal, remembered: Sequence[Memory] = ()) -> None:
-        self._model, self.goal = model, goal
+    def __init__(
+        self, model: PriMo, goal: Goal, remembered: Sequence[Memory] = (), hand: Hand | None = None
+    ) -> None:
+        self._model, self.goal, self._hand = model, goal, hand
         self.remembered = list(remembered)
         self.tried: list[Memory] = []
         self._evidence: Evidence | None = None
@@ -137,5 +140,6 @@ class Knowledge:
     def beliefs(self, context: Mapping[str, float]) -> Beliefs:
         """What all of it says about movements in this context."""
         if self._evidence is None:
-            self._evidence = Evidence(self._model, self.remembered + self.tried, len(self.tried))
+            rollouts = self.remembered + self.tried
+            self._evidence = Evidence(self._model, rollouts, len(self.tried), self._hand)
         return Beliefs(self._evidence, self.goal, context)

@@ -14,6 +14,7 @@ from primos_ros.experience.choosing import Choice, choose, expected
 from primos_ros.experience.kept_models import KeptModels
 from primos_ros.experience.memory import Memory, finite_values
 from primos_ros.experience.regression.evidence import Evidence
+from primos_ros.experience.regression.hand import Hand
 from primos_ros.model import Prediction, PriMo
 from primos_ros.model.arguments import checked_offset
 
@@ -37,6 +38,7 @@ class Experience:
         setup: From `setup_name`. It may be assigned to when the set-up changes.
         log: Without one nothing is kept, and the demonstrations alone predict.
         mishaps: Limits on the amounts that `choose` keeps low, as in `Goal.of`.
+        hand: The robot's, where it is known.
     """
 
     def __init__(
@@ -45,9 +47,10 @@ class Experience:
         setup: str,
         log: RolloutLog | None = None,
         mishaps: Mapping[str, float] | None = None,
+        hand: Hand | None = None,
     ) -> None:
         self.model, self.setup, self.log = model, setup, log
-        self._mishaps = mishaps or {}
+        self._mishaps, self._hand = mishaps or {}, hand
         self._translations: dict[str, Translation | None] = {}
         self._fitted: Evidence | None = None
         self._read_as: tuple[str, int] | None = None
@@ -57,7 +60,7 @@ class Experience:
     def sent(self, record: Mapping[str, Any]) -> None:
         """Log a movement just before it is sent, so that a crash leaves its trace."""
         if self.log:
-            self.log.sent({"model_id": self.model.id, **record, "setup": self.setup})
+            self.log.sent({**record, "model_id": self.model.id, "setup": self.setup})
 
     def ended(self, record: Mapping[str, Any]) -> None:
         """Log how a request ended.
@@ -67,7 +70,7 @@ class Experience:
                 true. Then "alpha", "offset", "context" and "outcomes" are read.
         """
         if self.log:
-            self.log.add({"model_id": self.model.id, **record, "setup": self.setup})
+            self.log.add({**record, "model_id": self.model.id, "setup": self.setup})
             if _is_evidence(record):
                 KeptModels(self.log.path.parent).keep(self.model)
 
@@ -167,7 +170,7 @@ class Experience:
         if not measured:
             return None
         if not self._fitted or self._fitted.rollouts != measured:
-            self._fitted = Evidence(self.model, measured, RECENT)
+            self._fitted = Evidence(self.model, measured, RECENT, self._hand)
         return self._fitted
 
 

@@ -2,15 +2,14 @@
 
 import json
 import os
-import zlib
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from numpy.typing import ArrayLike
 
 from primos_ros.arrays import Array
 from primos_ros.demos.store.data_dir import Store, checked_name
+from primos_ros.demos.store.versions import checksum
 from primos_ros.errors import InvalidInput, ModelMismatch, NotFound, StorageError
 from primos_ros.experience.kept_models import KeptModels
 from primos_ros.files import atomic_write
@@ -109,11 +108,6 @@ class SavedMovements:
             raise InvalidInput(f"{path} is damaged, or no saved movement.") from error
         alpha, offset = _checked(model, content["alpha"], content["offset"])
         return SavedMovement(name, model, alpha, offset, self._models.path(model.id))
-
-
-def checksum(content: Any) -> str:
-    """The CRC-32 of JSON content, however its file is laid out."""
-    return f"{zlib.crc32(json.dumps(content, sort_keys=True).encode()):08x}"
 
 
 def _checked(

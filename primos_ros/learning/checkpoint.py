@@ -15,9 +15,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from primos_ros.arrays import Array
+from primos_ros.demos.store.versions import checksum
 from primos_ros.errors import InvalidInput, ModelMismatch, StorageError
 from primos_ros.experience.memory import finite_values
-from primos_ros.experience.saved import checksum
 from primos_ros.files import atomic_write
 from primos_ros.learning.backend import Rollout, Status
 from primos_ros.model import PriMo

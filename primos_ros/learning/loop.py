@@ -160,6 +160,7 @@ class _Search:
             budget=self._budget,
             seed=self._seed,
             remembered=self._record.remembered(self._goal),
+            hand=getattr(backend, "hand", None),
             context_names=self._record.checkpoint.context_names,
         )
         self._draws = self._repeats = 0

@@ -2,16 +2,21 @@
 
 import multiprocessing
 import os
+import pickle
+import threading
 from collections.abc import Iterator, Sequence
-from concurrent.futures import Executor, ProcessPoolExecutor
+from concurrent.futures import Executor, Future, ProcessPoolExecutor
 from contextlib import contextmanager
+from functools import lru_cache
 
+from primos_ros.arrays import Array
 from primos_ros.errors import InvalidInput, NotReady
 from primos_ros.learning.backend import Rollout, RolloutBackend
 from primos_ros.learning.checkpoint import Candidate
 from primos_ros.optional import needs
 
 CONNECT_SECONDS = 10
+_ONE_AT_A_TIME = threading.Lock()  # a worker's threads share its world and its task file
 
 
 @contextmanager
@@ -57,20 +62,31 @@ class Lookahead:
         if not isinstance(backend, SimBackend):
             raise InvalidInput("Only simulated rollouts in this process can run in parallel.")
         self._backend, self._executor = backend, executor
-        self._done: dict[tuple[int, str], Rollout] = {}
+        self._pickled = pickle.dumps(backend)
+        self._running: dict[tuple[int, str], Future[Rollout]] = {}
 
     def run(
         self, seed: int, movement: Candidate, guesses: Sequence[tuple[int, Candidate]]
     ) -> Rollout:
         """What `reset(seed)` and `run(*movement)` give."""
-        from primos_ros.learning.backend_sim import run_parallel
-
         wanted = {(s, repr(each.to_dict())): each for s, each in [(seed, movement), *guesses]}
-        self._done = {key: rollout for key, rollout in self._done.items() if key in wanted}
-        if (first := next(iter(wanted))) not in self._done:
-            keys = [key for key in wanted if key not in self._done]
-            alphas, offsets = zip(*(wanted[key] for key in keys), strict=True)
-            seeds = [key[0] for key in keys]
-            rollouts = run_parallel(self._backend, alphas, seeds, self._executor, offsets)
-            self._done.update(zip(keys, rollouts, strict=True))
-        return self._backend.adopt(self._done.pop(first))
+        for key in self._running.keys() - wanted.keys():
+            self._running.pop(key).cancel()
+        for key, each in wanted.items():
+            if key not in self._running:
+                self._running[key] = self._executor.submit(_episode, self._pickled, key[0], *each)
+        return self._backend.adopt(self._running.pop(next(iter(wanted))).result())
+
+
+def _episode(pickled: bytes, seed: int, alpha: Array, offset: Array | None) -> Rollout:
+    with _ONE_AT_A_TIME:
+        backend = _unpickled(pickled)
+        backend.reset(seed)
+        return backend.run(alpha, offset)
+
+
+@lru_cache(maxsize=1)
+def _unpickled(pickled: bytes) -> RolloutBackend:
+    """A worker builds the world once, and not for each rollout."""
+    backend: RolloutBackend = pickle.loads(pickled)
+    return backend

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 
 from primos_ros.arrays import Array
-from primos_ros.experience import Memory
+from primos_ros.experience import Hand, Memory
 from primos_ros.experience.beliefs import Knowledge
 from primos_ros.experience.memory import finite_values
 from primos_ros.learning.backend import Rollout, Status
@@ -41,6 +41,7 @@ class LearningRun:
         budget: int,
         seed: int = 0,
         remembered: Sequence[Memory] = (),
+        hand: Hand | None = None,
         context_names: Sequence[str] = (),
     ) -> None:
         self._model, self._goal, self._context_names = model, goal, context_names
@@ -50,12 +51,13 @@ class LearningRun:
             alpha_bounds,
             seed=seed,
             remembered=remembered,
+            hand=hand,
             context_size=len(context_names),
         )
         if isinstance(self.learner, OutcomeLearner):
             self._knowledge = self.learner.knowledge
         else:
-            self._knowledge = Knowledge(model, goal, remembered)
+            self._knowledge = Knowledge(model, goal, remembered, hand)
         self._region = model.style_of(best_known(model, goal, remembered)[0]).region
         self.referee = Referee(self._knowledge, budget, PATIENCE[self.learner.refines])
         self.history: list[Rollout] = []

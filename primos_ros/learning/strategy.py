@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from primos_ros.arrays import Array
 from primos_ros.errors import NotFound
-from primos_ros.experience import Memory
+from primos_ros.experience import Hand, Memory
 from primos_ros.experience.regression.evidence import demonstrations
 from primos_ros.experience.search import Span
 from primos_ros.learning.learners import (
@@ -84,6 +84,7 @@ class Strategy:
         *,
         seed: int = 0,
         remembered: Sequence[Memory] = (),
+        hand: Hand | None = None,
         context_size: int = 0,
     ) -> tuple[Learner, SampledSpace | Span]:
         """A new learner, and the meaning of its parameters."""
@@ -91,7 +92,7 @@ class Strategy:
             span = SPACES[self.space or "alpha"](model).span()
             wider = Span.with_shifts(model) if self.widen and not self.space else None
             learner = OutcomeLearner(
-                goal, span, alpha_bounds, wider=wider, remembered=remembered, seed=seed
+                goal, span, alpha_bounds, wider=wider, remembered=remembered, hand=hand, seed=seed
             )
             return learner, wider or span
         space = SPACES[self.space or ("weights" if self.widen else "alpha")](model)

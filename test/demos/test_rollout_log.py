@@ -99,3 +99,8 @@ def test_a_cut_or_a_flipped_bit_costs_a_line_and_never_changes_a_number(tmp_path
             assert len(good) >= least
             assert all(rollout in whole for rollout in good)
             assert len(good) == 4 or len(damaged) < len(text) or "log.jsonl" in str(warned[0])
+
+
+def test_a_log_of_version_2_opens_whole():
+    (rollout,) = RolloutLog(Path(__file__).with_name("rollouts_v2.jsonl")).read()
+    assert (rollout["outcomes"], rollout["context"]) == ({"grams": 52, "spilt": 2}, {"height": 0.3})

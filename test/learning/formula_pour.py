@@ -1,11 +1,16 @@
 """A rollout backend whose pours follow a formula, so that searches take no physics."""
 
+import os
+
 import numpy as np
 
 from primos_ros.demos import Demonstration
+from primos_ros.execution.records import record_of
+from primos_ros.experience import Experience, RolloutLog
 from primos_ros.learning.backend import Rollout, Status
 from primos_ros.model import PriMo
 from primos_ros.pouring import Pouring
+from primos_ros.tasks import Request
 
 JOINTS = ("tilt", "reach", "unused")
 
@@ -72,3 +77,22 @@ class FormulaPour:
 
     def close(self):
         pass
+
+
+class LoggedPour(FormulaPour):
+    """Keeps its rollouts in a log, as the executor does."""
+
+    def __init__(self, model, path, setup="where=formula", **world):
+        super().__init__(model, **world)
+        self.setup, self.log = setup, RolloutLog(path)
+        self.experience = Experience(model, setup, self.log)
+        self.recall, self.report = self.experience.recall, self.log.report
+
+    def measured(self, outcomes):
+        return outcomes
+
+    def run(self, alpha, offset=None):
+        rollout = super().run(alpha, offset)
+        rollout.id, rollout.outcomes = os.urandom(6).hex(), self.measured(rollout.outcomes)
+        self.experience.ended(record_of(Request(rollout.alpha), rollout))
+        return rollout

@@ -1,4 +1,5 @@
 import json
+import random
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -132,3 +133,25 @@ def test_a_damaged_or_newer_file_is_refused(tmp_path, damage, message):
     path.write_text(damage(SAMPLE.read_text()))
     with pytest.raises(InvalidInput, match=message):
         Checkpoint.load(path, SAMPLE_MODEL)
+
+
+def test_the_sample_of_version_2_loads():
+    record = Checkpoint.load(SAMPLE.with_name("checkpoint_v2.json"), SAMPLE_MODEL)
+    assert record.settings["setup"] == "speed_scale=1.0 where=robot"
+    assert [each.rollout.id for each in record.attempts] == ["", "3bef0ca68f18"]
+    assert record.attempts[1].rollout.context == {"height": 0.3}
+
+
+def test_a_cut_or_a_flipped_bit_never_gives_another_run(tmp_path):
+    path, rng = crashed(tmp_path / "run.json", 2), random.Random(0)
+    text, whole = path.read_bytes(), repr(Checkpoint.load(path, MODEL))
+    for _ in range(1000):
+        place, flipped = rng.randrange(len(text)), bytearray(text)
+        flipped[place] ^= 1 << rng.randrange(8)
+        for damaged in (flipped, text[:place]):
+            path.write_bytes(damaged)
+            try:
+                told = repr(Checkpoint.load(path, MODEL))
+            except InvalidInput as error:
+                told = str(error)
+            assert told == whole or "run.json" in told

@@ -8,6 +8,7 @@ import numpy as np
 from primos_ros.arrays import Array
 from primos_ros.experience.memory import Memory, finite_values
 from primos_ros.experience.regression.features import Encoder, Features
+from primos_ros.experience.regression.hand import Hand
 from primos_ros.experience.regression.kernel import Source
 from primos_ros.experience.regression.outliers import without_outliers
 from primos_ros.experience.regression.process import (
@@ -44,6 +45,7 @@ class Evidence:
     Args:
         rollouts: In order.
         recent: How many of the last ones may share a change that the others do not show.
+        hand: The robot's, where it is known. With it, fewer rollouts say as much.
     """
 
     def __init__(
@@ -51,11 +53,12 @@ class Evidence:
         model: PriMo,
         rollouts: Sequence[Memory],
         recent: int,
+        hand: Hand | None = None,
     ) -> None:
         self.model, self.rollouts = model, rollouts
         self.taught = demonstrations(model)
         self._first_recent = len(rollouts) - recent
-        self._encoder = Encoder(model, [each.context for each in (*self.taught, *rollouts)])
+        self._encoder = Encoder(model, [each.context for each in (*self.taught, *rollouts)], hand)
         self._fits: dict[tuple[str, float | None], Fit | None] = {}
 
     def features(

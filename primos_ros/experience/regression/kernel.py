@@ -53,12 +53,16 @@ class Term(NamedTuple):
 def terms(features: Features, sources: Array, steepest: Array) -> list[Term]:
     """The kernel at m movements from (m,) sources, with the direction from `steepest_slope`."""
     inputs, tried = _inputs(features), (sources[:, None] > Source.DEMONSTRATION).astype(float)
+    # What the hand explains, the joints need not.
+    joints = 0.5 if features.hand_at_end.size else 1.0
     return [
         Term(np.ones_like(tried), 1.0, 0.1),
-        Term(features.alpha, 0.5, 0.9),
-        Term(features.path, 0.5, 1.0),
-        Term(features.poses, 0.7, 1.0),
-        Term(features.offset, 0.15, 1.0),
+        Term(features.alpha, 0.5 * joints, 1.0),
+        Term(features.path, 0.5 * joints, 1.0),
+        Term(features.poses, 0.7 * joints, 1.0),
+        Term(features.offset, 0.15 * joints, 1.0),
+        Term(features.hand_at_end, 0.7, 1.2),
+        Term(features.hand_on_way, 0.6, 1.2),
         Term(features.context, 0.7, 1.2),
         Term(inputs, 0.25, 1.0, curved=True),
         # An outcome often depends on one thing, such as a tilt, but not in proportion.
@@ -81,4 +85,8 @@ def steepest_slope(features: Features, values: Array) -> Array:
 
 
 def _inputs(features: Features) -> Array:
-    return np.hstack([features.alpha, OFFSET_WEIGHT * features.offset, features.context / 2])
+    if features.hand_on_way.size:
+        moved = [features.alpha / 2, features.hand_on_way / 2, OFFSET_WEIGHT / 2 * features.offset]
+    else:
+        moved = [features.alpha, OFFSET_WEIGHT * features.offset]
+    return np.hstack([*moved, features.context / 2])

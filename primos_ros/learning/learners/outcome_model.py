@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from primos_ros.arrays import Array
-from primos_ros.experience import Memory
+from primos_ros.experience import Hand, Memory
 from primos_ros.experience.beliefs import Knowledge
 from primos_ros.experience.search import Span, most_promising
 from primos_ros.learning.learners.base import Context, Learner, finite_vector
@@ -24,6 +24,7 @@ class OutcomeLearner(Learner):
         bounds: The lowest and highest α, (c,) each.
         wider: More movements, for when progress stalls. The parameters are then this span's.
         remembered: Rollouts from before this search.
+        hand: The robot's, where it is known.
 
     Attributes:
         knowledge: All that it has been told, which a stopping rule may share.
@@ -40,12 +41,13 @@ class OutcomeLearner(Learner):
         *,
         wider: Span | None = None,
         remembered: Sequence[Memory] = (),
+        hand: Hand | None = None,
         seed: int = 0,
     ) -> None:
         self._goal, self._bounds, self._seed = goal, bounds, seed
         self._span, self._widest = span, wider or span
         super().__init__(len(self._widest.offsets), seed)
-        self.knowledge = Knowledge(span.model, goal, remembered)
+        self.knowledge = Knowledge(span.model, goal, remembered, hand)
         self.widened = any(each.offset is not None for each in remembered)
         self._refused: list[Array] = []
         self._unanswered = 0
