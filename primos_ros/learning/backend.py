@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from primos_ros.arrays import Array
 from primos_ros.execution import Rollout as Rollout
 from primos_ros.execution import Status as Status
-from primos_ros.experience import Memory
+from primos_ros.experience import Hand, Memory
 from primos_ros.tasks import Request, Task
 
 if TYPE_CHECKING:
@@ -46,6 +46,10 @@ class RolloutBackend(Protocol):
     @property
     def task(self) -> Task:
         """What is measured, and what counts as a goal."""
+
+    @property
+    def hand(self) -> Hand | None:
+        """Where a movement takes the hand, if the robot is known here."""
 
     @property
     def setup(self) -> str:

@@ -19,7 +19,7 @@ from primos_ros.execution import Performer, Rollout, Status, completed
 from primos_ros.execution.performer import new_id
 from primos_ros.execution.records import record_of
 from primos_ros.execution.setups import setup_of
-from primos_ros.experience import Experience, Memory, RolloutLog, SavedMovements
+from primos_ros.experience import Experience, Hand, Memory, RolloutLog, SavedMovements
 from primos_ros.learning.backend import as_asked
 from primos_ros.model import PriMo
 from primos_ros.motion import Plan, Robot
@@ -90,7 +90,8 @@ class SimBackend:
         self._nearest, self._ready = nearest, False
         self._scene_id = new_id()  # which copies share
         log = RolloutLog(Store(data_dir).log_dir / "rollouts.jsonl") if data_dir else None
-        self._experience = Experience(self.model, self._setup(), log, self.task.mishaps)
+        self.hand = Hand.of(self.planner)
+        self._experience = Experience(self.model, self._setup(), log, self.task.mishaps, self.hand)
         self._saved = SavedMovements(data_dir) if data_dir else None
 
     @property

@@ -6,6 +6,7 @@ park ─► hold ─► refill ─► confirm ─► tare ─► approach ─►
 import json
 import os
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -23,9 +24,10 @@ from primos_ros.errors import (
     UnsafeMotion,
 )
 from primos_ros.execution import Rollout, Status
-from primos_ros.experience import Memory
+from primos_ros.experience import Hand, Memory
 from primos_ros.learning.backend import as_asked
 from primos_ros.model import PriMo
+from primos_ros.motion import Planner, Robot
 from primos_ros.nodes.client import Client
 from primos_ros.nodes.common.messages import floats, outcome_messages, outcomes_by_name
 from primos_ros.nodes.common.operator import Operator, TerminalOperator
@@ -82,6 +84,9 @@ class RosBackend:
             )
         self.alpha_bounds = np.array(described.alpha_lower), np.array(described.alpha_upper)
         self._take_in(described)
+        self.hand: Hand | None = None
+        with suppress(InvalidInput):  # the robot's YAML may lie on another computer
+            self.hand = Hand.of(Planner(Robot.load(described.robot), self.model))
         self.simulated = _on_simulated_time(client)
         self.operator = operator or (None if self.simulated else TerminalOperator(self.task))
         self._full = self._holding = False

@@ -6,7 +6,7 @@ from primos_ros.errors import InvalidInput, NotReady
 from primos_ros.execution import Performer
 from primos_ros.execution.choice import require_id
 from primos_ros.execution.setups import setup_of
-from primos_ros.experience import Experience, RolloutLog, SavedMovements
+from primos_ros.experience import Experience, Hand, RolloutLog, SavedMovements
 from primos_ros.motion import Planner
 from primos_ros.motion.robot.scene import Scene
 from primos_ros.nodes.common.messages import floats, outcomes_by_name
@@ -78,7 +78,7 @@ class LoadedModel:
         )
         self._hardware.controllers_for(planner.joint_names)
         setup = setup_of(self._place, task, planner, robot.scene.bowl)
-        experience = Experience(model, setup, self.log, task.mishaps)
+        experience = Experience(model, setup, self.log, task.mishaps, Hand.of(planner))
         self._loaded, self._name = (
             (Performer(task, self._rig, experience, self._saved), planner),
             name,
