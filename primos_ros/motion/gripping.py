@@ -1,10 +1,11 @@
 """From a model's gripper channel to the strokes of a gripper, between which it holds still.
 
-A decoded channel ripples around each step. Followed as it is, it would loosen every grasp.
+A decoded channel blurs each step. Followed as it is, it would close early and grasp late.
 """
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import groupby, zip_longest
 
 import numpy as np
@@ -23,7 +24,6 @@ _CUBIC = 1.5  # a trajectory controller's peak speed from rest to rest, over the
 # Shares of the range that the demonstrations cover:
 _RIPPLE = 0.15
 _CREEP = 0.5  # over a whole movement; anything slower is holding still
-_AT_AN_END = 0.02
 _OUTSIDE = 0.25  # of the joint's range; further out, a channel is in another unit
 
 
@@ -96,6 +96,8 @@ class GripperChannel:
             level = measured
         free = 0.0
         for (first, last), target in zip(runs, levels, strict=True):
+            if abs(target - level) < _RIPPLE * (high - low) / 2:
+                continue
             # The model blurs a stroke, but keeps the time at which it is half done.
             done = np.abs(positions[first : last + 1] - positions[first])
             halfway = float(np.interp(done[-1] / 2, done, times[first : last + 1]))
@@ -106,17 +108,16 @@ class GripperChannel:
             level = target
         return strokes
 
+    @cached_property
+    def _rests(self) -> Array:
+        """The positions at which the demonstrations held still, or else all that they passed."""
+        steps = np.abs(np.diff(self.taught, axis=1))
+        still = steps <= _CREEP * np.ptp(self.taught) / steps.shape[1]
+        return np.unique(self.taught[:, 1:][still] if still.any() else self.taught)
+
     def _level(self, held: Array) -> float:
-        """Where to hold. A gripper that was only ever open or closed is so again."""
-        ends = np.array([self.taught.min(), self.taught.max()])
-        level, span = float(np.median(held)), ends[1] - ends[0]
-        off = np.abs(self.taught[..., None] - ends).min(axis=-1)
-        if (
-            np.mean(off < _AT_AN_END * span) > 0.9
-            and np.abs(ends - level).min() < 2 * _RIPPLE * span
-        ):
-            return float(ends[np.abs(ends - level).argmin()])
-        return level
+        """Where to hold: at a demonstrated position, as the blur falls short of a brief grasp."""
+        return float(self._rests[np.abs(self._rests - np.median(held)).argmin()])
 
     def _seconds(self, change: float, duration: float) -> float:
         """How long the demonstrations took for such a change, at their fastest."""

@@ -178,9 +178,8 @@ class Planner:
         """
         start, alpha = check_start(start, self.joint_names), self.model.typical_alpha()
         goal = self.start_of(alpha, near=start)
-        return self._plan(
-            self._approach(start, goal, self.stance(others), parking=True), None, alpha
-        )
+        approach = self._approach(start, goal, self.stance(others), parking=True)
+        return self._plan(approach, None, alpha)
 
     def start_of(self, alpha: ArrayLike, near: Array | None = None) -> Array:
         """(d,) where the movement of α begins, within the limits.
@@ -188,10 +187,9 @@ class Planner:
         Endless joints are on the turn nearest to the pose `near`, which is home by default.
         """
         near = self.robot.home[self._columns] if near is None else near
-        pose, room = self._arms(self.model.movement(alpha), near).at([0.0]), self.limits.margin
-        return np.asarray(
-            pose.positions[0].clip(self.limits.lower + room, self.limits.upper - room)
-        )
+        limits, movement = self.limits, self._arms(self.model.movement(alpha), near)
+        pose: Array = movement.at([0.0]).positions[0]
+        return pose.clip(limits.lower + limits.margin, limits.upper - limits.margin)
 
     def _arms(self, movement: Movement, start: Array) -> Movement:
         """The planned joints of a model's movement, endless ones on the turn of `start`."""
@@ -213,11 +211,8 @@ class Planner:
         check_bounds(alpha, *self.alpha_bounds)
         if gap := self.model.gap_at(alpha):
             raise UnsafeMotion(gap, subject="alpha", time=0.0)
-        limits, stance, movement = (
-            self.limits,
-            setting.stance,
-            self.model.movement(alpha, setting.offset),
-        )
+        limits, stance = self.limits, setting.stance
+        movement = self.model.movement(alpha, setting.offset)
         trajectory, clock = eased(self._arms(movement, setting.start), limits)
         spline = Spline.through(trajectory)
         lower, upper = limits.lower + limits.margin, limits.upper - limits.margin
@@ -254,12 +249,9 @@ class Planner:
         bounds, model = self.alpha_bounds, self.model
         alpha = alpha.clip(10 * bounds[0], 10 * bounds[1])
         usual = model.movement(model.style_of(alpha).distribution.mean)
-        turns = (self._arms(usual, setting.start).coefficients - usual.coefficients[:, self.rows])[
-            0
-        ]
-        limits = replace(
-            self.limits, lower=self.limits.lower - turns, upper=self.limits.upper - turns
-        )
+        turned = self._arms(usual, setting.start)
+        turns, own = turned.coefficients[0] - usual.coefficients[0, self.rows], self.limits
+        limits = replace(own, lower=own.lower - turns, upper=own.upper - turns)
         wanted = within_joint_limits(model, alpha, setting.offset, self.rows, limits, bounds)
         if wanted is None or feasible(wanted):
             return wanted

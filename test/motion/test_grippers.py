@@ -153,3 +153,14 @@ grippers: {cup: {command: suction, joints: [gripper]}}
 limits: {joints: {gripper: {lower: 0, upper: 1, velocity: 10}}}"""
     plan = Planner(crane(tmp_path, yaml), PriMo.fit(picks("gripper", 0, 1), 2)).plan(ZERO, START)
     assert [stroke.target for stroke in plan.strokes] == pytest.approx([1, 0], abs=0.02)
+
+
+def test_a_brief_grasp_closes_as_far_as_it_was_shown(tmp_path):
+    demos = []
+    for demo in picks():
+        grip = np.interp(demo.times, [2.2, 2.3, 2.6, 2.7], [0.04, 0.012, 0.012, 0.04])
+        demos.append(
+            Demonstration(demo.times, np.c_[demo.positions[:, :3], grip], demo.joint_names)
+        )
+    plan = Planner(crane(tmp_path), PriMo.fit(demos, 2, 20)).plan(ZERO, START, others=OPEN)
+    assert [stroke.target for stroke in plan.strokes] == pytest.approx([0.012, 0.04], abs=1e-4)
