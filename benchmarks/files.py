@@ -55,7 +55,8 @@ def as_people_save(files: list[Path], folder: Path) -> None:
     for kind in ("german", "echo"):
         (folder / kind).mkdir()
     for file in files:
-        text = file.read_text()
+        text = file.read_text().replace("e-0,", ",", 1)  # without the mark of our own export
+        file.write_text(text)
         (folder / "german" / file.name).write_text(text.replace(",", ";").replace(".", ","))
         header, *lines = (line.partition(",")[2] for line in text.splitlines())
         rows = (f"{1 + n // 500},{n % 500 * 2_000_000},,{header},{q}" for n, q in enumerate(lines))
