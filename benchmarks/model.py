@@ -1,7 +1,8 @@
 """Fitting, decoding and conditioning beside movement-primitives and mp-pytorch.
 
 The peers come from benchmarks/requirements.txt; without them their columns stay empty. Run alone,
-this prints how time and memory grow with ten times the demonstrations, samples or joints.
+this prints how time and memory grow with ten times the demonstrations, samples or joints,
+and how often styles are found.
 """
 
 import importlib.util
@@ -15,6 +16,7 @@ from timing import Row, best_seconds
 from primos_ros.demos import Demonstration
 from primos_ros.model import PriMo, ViaPoint
 from primos_ros.model.basis import Basis
+from primos_ros.model.styles.style import find_styles
 from primos_ros.studies.comparison import compare
 from primos_ros.studies.report import report_html
 
@@ -142,6 +144,8 @@ def measure() -> Iterable[Row]:
     yield row("Encode one", lambda: model.encode(small[0]))
     yield row("Predict an outcome", lambda: model.predict_outcomes(alphas[0]))
     yield row("Find the α for an outcome", lambda: model.alpha_for({"grams": 110}))
+    yield row("Find the styles, small", lambda: find_styles(model, np.empty((SMALL[0], 0))))
+    yield row("Find the styles, large", partial(find_styles, fit(large), np.empty((LARGE[0], 0))))
     yield row("Report, small", lambda: report_html(model))
     yield row("Report, large", partial(report_html, fit(large)))
     yield row("Compare, small", lambda: compare(small))
@@ -156,5 +160,35 @@ def print_growth() -> None:
         print(f"| {' × '.join(map(str, size))} | {' | '.join(cells)} |")
 
 
+def print_styles(sizes: tuple[int, ...] = (4, 6, 8, 12, 20), sets: int = 100) -> None:
+    """How often two styles are found in movements past a post, and in ones that have only one."""
+    random, phases = np.random.default_rng(0), np.linspace(0, 1, 101)
+    waves = np.cos(np.pi * np.arange(4)[:, None] * phases)
+
+    def past_a_post(n: int, most: float) -> np.ndarray:
+        swerves = random.uniform(0.22, most, n) * (-1) ** np.arange(n)
+        sizes = [random.uniform(0.9, 1.1, n), swerves, random.uniform(0.2, 0.4, n)]
+        shapes = np.column_stack([phases, np.sin(np.pi * phases), phases])
+        return np.transpose(sizes)[:, None] * shapes + random.normal(0, 0.02, (n, 1, 3))
+
+    def one_style(n: int) -> np.ndarray:
+        ways = 0.1 * random.normal(size=(random.choice([1, 2, 8]), 4, 7))
+        return waves.T @ np.tensordot(random.uniform(size=(n, len(ways))), ways, 1)
+
+    def is_split(paths: np.ndarray) -> bool:
+        demos = (Demonstration(phases, path, "abcdefg"[: path.shape[1]]) for path in paths)
+        return len(PriMo.fit(demos, trim=False, align=False).styles) > 1
+
+    print(f"\n| Demonstrations | {' | '.join(map(str, sizes))} |\n|{'---|' * (1 + len(sizes))}")
+    for name, make in (
+        ("Either side of a post, 0.22 to 0.32 rad from it", partial(past_a_post, most=0.32)),
+        ("The same, 0.22 to 0.5 rad from it", partial(past_a_post, most=0.5)),
+        ("One style that varies evenly in 1, 2 or 8 random ways", one_style),
+    ):
+        shares = (np.mean([is_split(make(n)) for _ in range(sets)]) for n in sizes)
+        print(f"| {name} | {' | '.join(f'{share:.0%}' for share in shares)} |")
+
+
 if __name__ == "__main__":
     print_growth()
+    print_styles()

@@ -7,8 +7,8 @@ import numpy as np
 
 from primos_ros.arrays import Array
 from primos_ros.demos.demonstration import Demonstration
+from primos_ros.model.fitting.fit import in_terms_of
 from primos_ros.model.fitting.preparation import interpolate, lengths
-from primos_ros.model.fitting.turns import on_turn_of
 from primos_ros.model.primo import PriMo
 
 PATH_POINTS = 200
@@ -73,10 +73,7 @@ class Errors:
         table = np.empty((len(demos), 3))
         outcomes: dict[str, Array] = {}
         for index, (model, demo) in enumerate(zip(models, demos, strict=True)):
-            demo = demo.with_joints(model.joint_names)
-            if not model.settings.as_published:
-                demo = on_turn_of(model.taught.positions, demo, model.arm)
-            alpha, recorded = model.encode(demo), demo.positions[:, model.arm]
+            alpha, recorded = model.encode(demo), in_terms_of(model, demo).positions[:, model.arm]
             decoded, times = model.decode(alpha), demo.times - demo.times[0]
             path = decoded.positions[:, model.arm]
             table[index, 0] = path_error(recorded, path)

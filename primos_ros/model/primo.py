@@ -3,6 +3,7 @@
 import math
 import os
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -81,7 +82,7 @@ class PriMo(Fitted):
         if n_components is not None:
             n_components = whole_number("n_components", n_components, 1, MAX_DEMONSTRATIONS)
         fitted = fitting.fit(named, n_components, settings, hand)
-        return cls(**vars(fitted) | {"one_style": bool(one_style)})
+        return cls(**vars(replace(fitted, one_style=bool(one_style))))
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "PriMo":

@@ -8,12 +8,14 @@ from typing import Any
 import numpy as np
 
 from primos_ros.demos import Demonstration
+from primos_ros.demos.channels import is_angle
 from primos_ros.errors import InvalidInput, MissingDependency
 from primos_ros.model import PriMo
 from primos_ros.model.arguments import whole_number
 from primos_ros.model.evaluation import Errors, folds, held_out
 from primos_ros.model.fitting.grippers import find_grippers
 from primos_ros.model.fitting.preparation import checked, trimmed
+from primos_ros.model.fitting.turns import on_one_turn
 from primos_ros.studies.bands import Bands, variance_bands
 from primos_ros.studies.grid import METHODS, Grid, error_grids
 
@@ -97,6 +99,7 @@ def compare(
             f"A comparison takes from {FEWEST} to {MOST} demonstrations, not {len(demos)}."
         )
     demos = checked(demos)
+    demos = on_one_turn(demos, np.array([is_angle(name) for name in demos[0].joint_names]))
     most = min(len(training) for training, _ in folds(len(demos))) - 1
     count = min(USUAL_COMPONENTS, most) if n_components is None else n_components
     whole_number("With some demonstrations held out, the number of components", count, 1, most)

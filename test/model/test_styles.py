@@ -96,6 +96,19 @@ def test_a_target_is_met_within_a_style(model, reach):
     assert model.decode(alpha).positions[-1, 0] == pytest.approx(reach, abs=0.01)
 
 
+def test_a_target_that_only_the_smaller_style_meets_chooses_that():
+    uniform = np.random.default_rng(0).uniform
+    model = PriMo.fit(
+        detour(sign * uniform(0.22, 0.32), uniform(0.9, 1.1), lift + uniform(-0.03, 0.03))
+        for sign, lift in [(1, 0.2)] * 8 + [(-1, 0.6)] * 5
+    )
+    for lift, style in zip((0.21, 0.59), model.styles, strict=True):
+        assert style.region.contains(model.alpha_for({"lift": lift}).alpha)
+    between = model.alpha_for({"lift": 0.4})
+    assert model.gap_at(between.alpha) == ""
+    assert between.beyond_demonstrations
+
+
 @pytest.mark.parametrize(("y", "reached"), [(0.25, True), (-0.3, True), (-0.05, False)])
 def test_a_via_point_chooses_its_style_and_cannot_lead_into_the_gap(model, y, reached):
     result = model.condition(ViaPoint(0.5, {"y": y}))

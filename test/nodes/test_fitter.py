@@ -56,6 +56,19 @@ def test_a_target_beyond_the_demonstrations_says_so(fitter):
     assert "beyond" in decoded.status.message
 
 
+def test_a_stored_context_conditions_the_decoded_movement_and_its_prediction(fitter):
+    client, store, _ = fitter
+    for demo, fill in zip(lwr_swings(), [0, 30, 10, 20] * 2, strict=True):
+        outcomes, context = {"grams": demo.outcomes["grams"] + fill}, {"fill": fill}
+        store.add("fills", Demonstration(demo.times, demo.positions, JOINTS, outcomes, "", context))
+    assert "Context: fill" in client.call("fitter/fit", dataset="fills").status.message
+    target, context = Outcome(name="grams", value=115.0), Outcome(name="fill", value=25.0)
+    decoded = client.call("fitter/decode", model="fills", target=[target], context=[context])
+    peak = np.max([point.positions[0] for point in decoded.trajectory.points])
+    assert peak == pytest.approx(START[0] + 0.9 * REACH[0], abs=0.03)
+    assert decoded.predicted[0].mean == pytest.approx(115, abs=1)
+
+
 def test_a_model_is_replaced_only_on_request_and_then_has_another_id(fitter):
     client = fitter[0]
     first = client.call("fitter/fit", dataset="swings", model="twice", n_components=1)

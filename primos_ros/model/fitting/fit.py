@@ -89,11 +89,17 @@ def fit(
     return Fitted(names, settings, space, taught, found.explained_variance, found.why, grippers)
 
 
+def in_terms_of(model: Fitted, demo: Demonstration) -> Demonstration:
+    """A demonstration with the model's joints, in its order and on its turns."""
+    demo = demo.with_joints(model.joint_names)
+    if model.settings.as_published:
+        return demo
+    return on_turn_of(model.taught.positions, demo, model.arm)
+
+
 def encode(model: Fitted, demo: Demonstration) -> tuple[Array, Array]:
     """A demonstration's α (c,), and the positions (N, d) at even times that it stands for."""
-    settings, demo = model.settings, demo.with_joints(model.joint_names)
-    if not settings.as_published:
-        demo = on_turn_of(model.taught.positions, demo, model.arm)
+    settings, demo = model.settings, in_terms_of(model, demo)
     sampled, space = _sample([demo], settings, model.grippers), model.space.of_joints(model.arm)
     positions, durations, fine = sampled.of_joints(model.arm)
     if not settings.align:

@@ -16,6 +16,8 @@ CLOSE = 1.0  # rad
 
 def on_one_turn(demos: Sequence[Demonstration], angles: NDArray[np.bool_]) -> list[Demonstration]:
     """The demonstrations, with the (d,) marked joints on the turn that most of them are on."""
+    if np.ptp([demo.positions[0] for demo in demos], axis=0).max() < math.pi:
+        return list(demos)
     centres = np.array([_centre(demo.positions) for demo in demos])
     turns = np.zeros(centres.shape)
     for joint in np.flatnonzero(angles & (np.ptp(centres, axis=0) > math.tau - CLOSE)):

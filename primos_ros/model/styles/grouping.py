@@ -28,8 +28,11 @@ MOST_CUTS = 3  # along one direction at a time
 MAIN_AXES = 3
 LEAST_GAP = 0.05  # rad
 HUGE_GAP = 1.5  # rad; such groups are far apart whatever their scatter
-# The chance that is accepted, by the number of demonstrations: more of them can show more.
+# The chance that is accepted, by the number of demonstrations, since more of them can show more;
+# and a factor on it by the gap in rad, since a wide one has room for an obstacle.
 CHANCES = {8: 1e-3, 16: 1e-5}
+BY_WIDTH = {0.15: 0.01, 0.35: 1.0}
+PAIR_DOUBT = 10.0  # two takes in a row are often alike, so a style of two needs more proof
 # Gaps, in units of the scatter within the groups:
 NOTABLE = 0.6  # of whole poses; the least that counts
 BLATANT = 8.0  # of whole poses; counts however few the demonstrations are
@@ -103,7 +106,7 @@ def _gap(values: Array, parts: Sequence[Indices]) -> float:
 def _clear(poses: Array, values: Array, parts: list[Indices], log_chance: float) -> bool:
     """Whether the gaps between the parts' (n,) values stand out among their poses (n, d)."""
     gap = _gap(values, parts)
-    accepted = _accepted(len(values))
+    accepted = _accepted(len(values), gap)
     if log_chance > accepted:
         return bool(len(parts) == 2 and gap > BLATANT * _scatter(poses, parts))
     # A teacher who varies something evenly leaves gaps more often than a Gaussian does.
@@ -144,7 +147,6 @@ def _divisions(paths: Array) -> Iterator[tuple[float, int, Array, list[Indices]]
     widths = np.take_along_axis(gaps, widest, axis=1)
     sums = np.cumsum(np.pad(ranked, [(0, 0), (1, 0)]), axis=1)
     total = np.sum(ranked**2, axis=1) + 1e-18
-    accepted = _accepted(n)
     found = []
     for count in range(1, widest.shape[1] + 1):
         edges = np.pad(np.sort(widest[:, :count]) + 1, [(0, 0), (1, 1)], constant_values=(0, n))
@@ -153,15 +155,21 @@ def _divisions(paths: Array) -> Iterator[tuple[float, int, Array, list[Indices]]
         usable = (narrowest > LEAST_GAP) & (sizes.min(axis=1) >= FEWEST)
         if usable.any():
             chances = _log_chances(sizes, np.maximum(within / total, 1e-12))
+            chances += math.log(PAIR_DOUBT) * (sizes.min(axis=1) == FEWEST)
             blatant = narrowest**2 * (n - 2) > BLATANT**2 * within
-            for line in np.flatnonzero(usable & ((chances < accepted) | blatant)):
+            for line in np.flatnonzero(usable & ((chances < _accepted(n, narrowest)) | blatant)):
                 found.append((float(chances[line]), line, edges[line, 1:-1]))
     for log_chance, line, cuts in sorted(found, key=lambda division: division[0]):
         yield log_chance, phases[line], lines[line], np.split(np.argsort(lines[line]), cuts)
 
 
-def _accepted(n: int) -> float:
-    return float(np.interp(n, list(CHANCES), np.log(list(CHANCES.values()))))
+def _accepted(n: int, gap: Array | float) -> Array:
+    """The logarithm of the chance below which a division counts."""
+    by_number, by_width = (
+        np.interp(at, list(table), np.log(list(table.values())))
+        for at, table in ((n, CHANCES), (gap, BY_WIDTH))
+    )
+    return np.asarray(by_number + by_width)
 
 
 def _log_chances(sizes: Indices, within: Array) -> Array:

@@ -1,5 +1,6 @@
 """The numbers that the page shows and computes with."""
 
+import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -95,7 +96,8 @@ def _rollouts(model: PriMo, records: Iterable[Mapping[str, Any]]) -> list[dict[s
         {
             "alpha": _rounded(record["alpha"]),
             "outcomes": list(finite_values(record["outcomes"]).items()),
-            "time": str(record.get("time", "")),
+            "time": str(record.get("time", ""))[:19].replace("T", " "),
+            "where": "".join(re.findall(r"where=(\S+)", record.get("setup", ""))),
             "adapted": bool(record.get("offset") or record.get("altered")),
         }
         for record in performed[-MOST_ROLLOUTS:]

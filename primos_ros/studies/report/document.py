@@ -13,7 +13,10 @@ from primos_ros.motion import Robot
 from primos_ros.optional import needs
 from primos_ros.studies.report.content import report_data
 
-SCRIPTS = ("numbers", "charts", "model", "outcomes", "stage", "map", "explorer", "details", "main")
+SCRIPTS = (
+    *("numbers", "charts", "model", "outcomes", "kinematics"),
+    *("stage", "map", "joints", "explorer", "details", "main"),
+)
 
 
 def report_html(

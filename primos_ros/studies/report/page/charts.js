@@ -29,7 +29,11 @@ function ticks([low, high]) {
 /** The outline of mean ± 1.96 standard deviations, as a curve. */
 function band(x, mean, std, kind = "") {
   const [upper, lower] = [1.96, -1.96].map((factor) => plus(mean, std, factor));
-  return { x: [...x, ...[...x].reverse()], y: [...upper, ...lower.reverse()], kind: `band ${kind}` };
+  return {
+    x: [...x, ...[...x].reverse()],
+    y: [...upper, ...lower.reverse()],
+    kind: `band ${kind}`,
+  };
 }
 
 /** A figure with fixed axes over the ranges `xs` and `ys`. What is drawn beyond them is cut off. */
@@ -60,11 +64,17 @@ function frame(title, unit, xs, ys, height = 175) {
     /** Adds a curve {x, y, kind, name}, and returns its element. */
     draw: (curve) =>
       area.appendChild(
-        svg("path", { d: outline(curve), class: curve.kind ?? "" }, svg("title", {}, curve.name ?? "")),
+        svg(
+          "path",
+          { d: outline(curve), class: curve.kind ?? "" },
+          svg("title", {}, curve.name ?? ""),
+        ),
       ),
     /** The values under a pointer. */
     valuesAt({ clientX, clientY }) {
-      const { x, y } = new DOMPoint(clientX, clientY).matrixTransform(picture.getScreenCTM().inverse());
+      const { x, y } = new DOMPoint(clientX, clientY).matrixTransform(
+        picture.getScreenCTM().inverse(),
+      );
       const shares = [(x - left) / (right - left), (bottom - y) / (bottom - top)];
       return [xs, ys].map((range, k) => readAt(range, clamp(shares[k], 0, 1)));
     },

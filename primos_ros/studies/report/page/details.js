@@ -33,10 +33,13 @@ function showFacts() {
 
 function showLegend() {
   const entry = (kind, text) => html("li", {}, html("span", { className: `key ${kind}` }), text);
-  const named = (names, number) => `Style ${number + 1}: ${names.length} demonstrations, such as ${names[0]}`;
+  const named = (names, number) =>
+    `Style ${number + 1}: ${names.length} demonstrations, such as ${names[0]}`;
   byId("legend").append(
     entry("chosen", "The movement of the chosen α"),
-    ...summary.styles.map((names, k) => entry(styleClass(k), styles.length > 1 ? named(names, k) : "Demonstrations")),
+    ...summary.styles.map((names, k) =>
+      entry(styleClass(k), styles.length > 1 ? named(names, k) : "Demonstrations"),
+    ),
     ...(summary.outliers.length ? [entry("outlier", "Outliers")] : []),
   );
 }
@@ -52,7 +55,11 @@ function judgement(error, yardstick) {
 
 function showErrors() {
   const held = data.held_out;
-  const row = (name, pair, format) => [name, ...pair.map((value) => format(value)), judgement(...pair)];
+  const row = (name, pair, format) => [
+    name,
+    ...pair.map((value) => format(value)),
+    judgement(...pair),
+  ];
   const unmeasured = (name) => [name, "–", "–", held.remark];
   const motion = [
     ["Error on the demonstrations, mrad", held.fitted],
@@ -74,7 +81,9 @@ function showComponents() {
   const outcomes = regressions
     .filter(({ spread }) => spread > 0)
     .map((regression) => {
-      const rows = zeros.map((_, k) => sweep.map((v) => predict(regression, withComponent(typical, k, v))));
+      const rows = zeros.map((_, k) =>
+        sweep.map((v) => predict(regression, withComponent(typical, k, v))),
+      );
       const bands = rows.map((row) => band(sweep, column(row, "mean"), column(row, "std")));
       // One scale for all components, so that a flat line looks flat.
       return { name: regression.name, rows, bands, scale: extent(column(bands, "y").flat()) };
@@ -88,30 +97,50 @@ function showComponents() {
       .sort((a, b) => b.size - a.size)
       .slice(0, outcomes.length ? 2 : 3);
     const charts = moved.map(({ name, joint }) => {
-      const pair = ends.map((alpha, i) => ({ ...inSeconds(pathOf(alpha, joint), laws[i]), kind: i ? "" : "less" }));
+      const pair = ends.map((alpha, i) => ({
+        ...inSeconds(pathOf(alpha, joint), laws[i]),
+        kind: i ? "" : "less",
+      }));
       return chart(jointTitle(name), "seconds", pair);
     });
     for (const { name, rows, bands, scale } of outcomes) {
-      charts.push(chart(name, `α${k + 1}`, [bands[k], { x: sweep, y: column(rows[k], "mean") }], scale));
+      charts.push(
+        chart(name, `α${k + 1}`, [bands[k], { x: sweep, y: column(rows[k], "mean") }], scale),
+      );
     }
     const change = (values) => `${figure(values[0])} → ${figure(values[1])}`;
     const effects = [
       ...moved.map(({ name, size }) => `${name}: up to ${figure(size)} rad`),
       `Duration: ${change(column(laws, "duration"))} s`,
-      ...outcomes.map(({ name, rows }) => `${name}: ${change([-2, 2].map((v) => rows[k][sweep.indexOf(v)].mean))}`),
+      ...outcomes.map(
+        ({ name, rows }) =>
+          `${name}: ${change([-2, 2].map((v) => rows[k][sweep.indexOf(v)].mean))}`,
+      ),
     ];
     const share = summary.explained_variance[k];
     const words = html("div", {}, html("h3", {}, `α${k + 1}: ${percent(share)} of the variance`));
     words.append(html("meter", { value: share }), ...effects.map((text) => html("div", {}, text)));
     byId("components").append(
-      html("section", { className: "component" }, words, html("div", { className: "charts" }, ...charts)),
+      html(
+        "section",
+        { className: "component" },
+        words,
+        html("div", { className: "charts" }, ...charts),
+      ),
     );
   });
 }
 
 function showDemonstrations() {
   const several = styles.length > 1;
-  const header = ["Name", "", ...(several ? ["Style"] : []), "Seconds", ...summary.outcomes, ...summary.context];
+  const header = [
+    "Name",
+    "",
+    ...(several ? ["Style"] : []),
+    "Seconds",
+    ...summary.outcomes,
+    ...summary.context,
+  ];
   const rows = data.demos.map((demo, index) => {
     const show = html("button", { type: "button", ariaLabel: `Show ${demo.name}` }, "Show");
     show.onclick = () => {
@@ -119,7 +148,12 @@ function showDemonstrations() {
       byId("movement").scrollIntoView();
       byId("shown").focus({ preventScroll: true });
     };
-    const style = html("span", {}, html("span", { className: `key ${styleClass(demo.style)}` }), demo.style + 1);
+    const style = html(
+      "span",
+      {},
+      html("span", { className: `key ${styleClass(demo.style)}` }),
+      demo.style + 1,
+    );
     return [
       isOutlier(demo) ? `${demo.name} (outlier)` : demo.name,
       show,
@@ -131,7 +165,11 @@ function showDemonstrations() {
       ...demo.alpha.map((value) => value.toFixed(2)),
     ];
   });
-  const lines = fillTable("demos", [...header, "Error, mrad", "Held out, mrad", ...zeros.map((_, k) => `α${k + 1}`)], rows);
+  const lines = fillTable(
+    "demos",
+    [...header, "Error, mrad", "Held out, mrad", ...zeros.map((_, k) => `α${k + 1}`)],
+    rows,
+  );
   lines.forEach((line, index) => line.classList.toggle("outlier", isOutlier(data.demos[index])));
   if (data.demos.length < summary.demonstrations) {
     byId("listed").textContent =

@@ -6,7 +6,8 @@ const sliders = zeros.map((_, k) => {
   byId("sliders").append(html("label", {}, `α${k + 1}`, input, html("output", {})));
   return input;
 });
-const field = (placeholder, ariaLabel) => html("input", { type: "number", step: "any", placeholder, ariaLabel });
+const field = (placeholder, ariaLabel) =>
+  html("input", { type: "number", step: "any", placeholder, ariaLabel });
 const targetFields = regressions.map(({ name }) => {
   const input = field("target", `Target for ${name}`);
   byId("outcomes").append(html("div", {}, html("span", {}, name), html("output", {}), input));
@@ -21,7 +22,8 @@ const planeFields = ["across", "up"].map((id) => {
   byId(id).append(...zeros.map((_, k) => html("option", { value: k }, `α${k + 1}`)));
   return byId(id);
 });
-const typed = (fields) => fields.map(({ valueAsNumber: value }) => (Number.isFinite(value) ? value : null));
+const typed = (fields) =>
+  fields.map(({ valueAsNumber: value }) => (Number.isFinite(value) ? value : null));
 const noTargets = regressions.map(() => null);
 
 /** The state that the address holds. What is missing or unusable there is as on a fresh page. */
@@ -32,9 +34,14 @@ function readAddress() {
     return usual.map((value, k) => (usable(values[k]) ? values[k] : value));
   };
   return {
-    alpha: list("alpha", typical).map((value, k) => clamp(value, Number(sliders[k].min), Number(sliders[k].max))),
+    alpha: list("alpha", typical).map((value, k) =>
+      clamp(value, Number(sliders[k].min), Number(sliders[k].max)),
+    ),
     targets: list("targets", noTargets),
-    context: list("context", contexts.map(() => null)),
+    context: list(
+      "context",
+      contexts.map(() => null),
+    ),
     plane: list("plane", [0, 1].slice(0, zeros.length), (k) => k in zeros),
     demo: list("demo", [null], (index) => index in data.demos)[0],
     axis: words.get("axis") === "time" ? "time" : "phase",
@@ -42,8 +49,14 @@ function readAddress() {
 }
 
 function writeAddress(method) {
-  const entries = Object.entries(state).filter(([, value]) => [value].flat().some((part) => part !== null));
-  history[method](null, "", `#${entries.map(([name, value]) => `${name}=${encodeURIComponent(value).replaceAll("%2C", ",")}`).join("&")}`);
+  const entries = Object.entries(state).filter(([, value]) =>
+    [value].flat().some((part) => part !== null),
+  );
+  history[method](
+    null,
+    "",
+    `#${entries.map(([name, value]) => `${name}=${encodeURIComponent(value).replaceAll("%2C", ",")}`).join("&")}`,
+  );
 }
 
 let state;
@@ -63,37 +76,6 @@ function choose(change, step = true) {
   draw();
 }
 
-/** The joints' charts for an axis. Each holds all that any one slider can bring about. */
-function makeJointCharts(axis) {
-  const byTime = axis === "time";
-  const curve = (values, alpha) => (byTime ? inSeconds(values, timeLaw(alpha)) : { x: even, y: values });
-  const ends = zeros.flatMap((_, k) => bounds.map((bound) => withComponent(typical, k, bound[k])));
-  const longest = Math.max(...column(data.demos, "duration"), ...ends.map((alpha) => timeLaw(alpha).duration));
-  const charts = summary.joint_names.map((name, joint) => {
-    const bands = styles.map(({ mean, std }, number) => {
-      const centre = curve(pathOf(mean, joint), mean);
-      return band(centre.x, centre.y, curve(std[joint], mean).y, styleClass(number));
-    });
-    const demos = data.demos.map((demo) => ({
-      x: byTime ? scaled(even, demo.duration) : even,
-      y: (byTime ? demo.recorded : demo.path)[joint],
-      kind: isOutlier(demo) ? "outlier" : `demo ${styleClass(demo.style)}`,
-      name: demo.name,
-    }));
-    const ys = extent([...column([...bands, ...demos], "y"), ...ends.map((alpha) => pathOf(alpha, joint))].flat());
-    const view = frame(jointTitle(name), byTime ? "seconds" : "phase", [0, byTime ? longest : 1], ys);
-    [...bands, ...demos].forEach(view.draw);
-    const [chosen, shown] = ["chosen", "shown"].map((kind) => view.draw({ x: [0], y: [ys[0]], kind }));
-    const update = (alpha, demo) => {
-      chosen.setAttribute("d", view.outline(curve(pathOf(alpha, joint), alpha)));
-      shown.setAttribute("d", demo === null ? "" : view.outline(demos[demo]));
-    };
-    return { figure: view.figure, update };
-  });
-  byId("joints").replaceChildren(...column(charts, "figure"));
-  return { axis, charts };
-}
-
 function drawOutcomes({ alpha, targets, context }) {
   const remarks = [];
   const fill = (input, value, text) => {
@@ -105,10 +87,15 @@ function drawOutcomes({ alpha, targets, context }) {
     const { mean, std } = predict(regression, alpha, context);
     const { name, range } = regression;
     fill(targetFields[k], targets[k], withError(mean, std));
-    if (targets[k] !== null && Math.abs(mean - targets[k]) > Math.max(0.1 * std, 0.01 * regression.spread)) {
+    if (
+      targets[k] !== null &&
+      Math.abs(mean - targets[k]) > Math.max(0.1 * std, 0.01 * regression.spread)
+    ) {
       remarks.push(`No α like the demonstrations' is predicted to give ${name} = ${targets[k]}.`);
     } else if (outside(targets[k], range)) {
-      remarks.push(`This target is beyond the demonstrations (${range.map((v) => figure(v)).join(" to ")}).`);
+      remarks.push(
+        `This target is beyond the demonstrations (${range.map((v) => figure(v)).join(" to ")}).`,
+      );
     }
   });
   meantFor(alpha).forEach((own, k) => {
@@ -124,8 +111,12 @@ function drawShown(demo) {
     names.flatMap((name, k) => (values[k] === null ? [] : [`${name} = ${figure(values[k], 6)}`]));
   byId("shown").hidden = !demo;
   if (!demo) return;
-  const facts = [...measured(summary.outcomes, demo.outcomes), ...measured(summary.context, demo.context)];
-  byId("shown").textContent = `${demo.name}, as it was taught: ${[`${demo.duration.toFixed(2)}\u00a0s`, ...facts].join(", ")}`;
+  const facts = [
+    ...measured(summary.outcomes, demo.outcomes),
+    ...measured(summary.context, demo.context),
+  ];
+  byId("shown").textContent =
+    `${demo.name}, as it was taught: ${[`${demo.duration.toFixed(2)}\u00a0s`, ...facts].join(", ")}`;
 }
 
 function draw() {
@@ -135,7 +126,8 @@ function draw() {
     slider.nextSibling.value = alpha[k].toFixed(2);
   });
   state.plane.forEach((k, i) => (planeFields[i].value = k));
-  for (const radio of document.getElementsByName("axis")) radio.checked = radio.value === state.axis;
+  for (const radio of document.getElementsByName("axis"))
+    radio.checked = radio.value === state.axis;
   byId("duration").value = `${timeLaw(alpha).duration.toFixed(2)} s`;
   const { kind, text } = verdictOn(alpha);
   Object.assign(byId("verdict"), { className: kind, textContent: text });
@@ -161,10 +153,14 @@ function startExplorer() {
   const solve = () => {
     const [targets, context] = [targetFields, contextFields].map(typed);
     const free = [...targets, ...context].every((value) => value === null);
-    choose({ alpha: free ? state.alpha : alphaFor(targets, context), targets, context, demo: null }, false);
+    choose(
+      { alpha: free ? state.alpha : alphaFor(targets, context), targets, context, demo: null },
+      false,
+    );
   };
   sliders.forEach((slider, k) => {
-    slider.oninput = () => choose({ alpha: withComponent(state.alpha, k, slider.valueAsNumber) }, false);
+    slider.oninput = () =>
+      choose({ alpha: withComponent(state.alpha, k, slider.valueAsNumber) }, false);
     slider.onchange = () => writeAddress("replaceState");
   });
   [...targetFields, ...contextFields].forEach((input) => (input.oninput = solve));
@@ -174,8 +170,10 @@ function startExplorer() {
       choose({ plane: plane[0] === plane[1] ? [...state.plane].reverse() : plane }, false);
     };
   }
-  for (const radio of document.getElementsByName("axis")) radio.onchange = () => choose({ axis: radio.value }, false);
-  byId("typical").onclick = () => choose({ alpha: typical, context: contexts.map(() => null), demo: null });
+  for (const radio of document.getElementsByName("axis"))
+    radio.onchange = () => choose({ axis: radio.value }, false);
+  byId("typical").onclick = () =>
+    choose({ alpha: typical, context: contexts.map(() => null), demo: null });
   controls.onsubmit = (event) => event.preventDefault();
   addEventListener("popstate", follow);
   addEventListener("pageshow", follow);

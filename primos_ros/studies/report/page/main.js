@@ -11,7 +11,8 @@ if (data.stage) {
     `${agreed} of ${checked} further α. This command makes the real check, and moves nothing:`;
   showOnStage = makeStage();
 } else {
-  byId("naming").textContent = `primos report ${data.words.model} --robot ROBOT.yaml -o report.html`;
+  byId("naming").textContent =
+    `primos report ${data.words.model} --robot ROBOT.yaml -o report.html`;
   byId("offer").textContent = "This command writes the chosen movement to a file, unchecked:";
 }
 startExplorer();

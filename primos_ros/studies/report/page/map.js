@@ -11,22 +11,36 @@ function drawMap({ alpha, plane: [across, up], demo: shown }, choose) {
   const alphaAt = (x, y) => withComponent(withComponent(alpha, across, x), up, y);
 
   const cells = { gap: "", refused: "" };
-  const [wide, tall] = [map.px(xs[1]) - map.px(xs[0]), map.py(ys[1]) - map.py(ys[0])].map((v) => v / MAP_CELLS);
+  const [wide, tall] = [map.px(xs[1]) - map.px(xs[0]), map.py(ys[1]) - map.py(ys[0])].map(
+    (v) => v / MAP_CELLS,
+  );
   for (let n = 0; n < MAP_CELLS ** 2; n++) {
     const [i, j] = [n % MAP_CELLS, Math.floor(n / MAP_CELLS)];
-    const { kind } = verdictOn(alphaAt(readAt(xs, (i + 0.5) / MAP_CELLS), readAt(ys, (j + 0.5) / MAP_CELLS)));
+    const { kind } = verdictOn(
+      alphaAt(readAt(xs, (i + 0.5) / MAP_CELLS), readAt(ys, (j + 0.5) / MAP_CELLS)),
+    );
     const corner = `${Number(map.px(xs[0])) + i * wide},${Number(map.py(ys[0])) + j * tall}`;
     if (kind in cells) cells[kind] += `M${corner}h${wide}v${tall}h${-wide}z`;
   }
-  for (const [kind, d] of Object.entries(cells)) map.area.append(svg("path", { d, class: `area ${kind}` }));
+  for (const [kind, d] of Object.entries(cells))
+    map.area.append(svg("path", { d, class: `area ${kind}` }));
 
   const mark = (at, kind, r, name) =>
     map.area.appendChild(
-      svg("circle", { cx: map.px(at[across]), cy: map.py(height(at)), r, class: kind }, svg("title", {}, name)),
+      svg(
+        "circle",
+        { cx: map.px(at[across]), cy: map.py(height(at)), r, class: kind },
+        svg("title", {}, name),
+      ),
     );
-  for (const { alpha: at, outcomes, time, adapted } of data.rollouts) {
+  for (const { alpha: at, outcomes, time, where, adapted } of data.rollouts) {
     const measured = outcomes.map(([name, value]) => `, ${name} = ${figure(value, 6)}`).join("");
-    mark(at, "rollout", 2.2, `Rollout of ${time}${measured}${adapted ? "; it was adapted beyond its α" : ""}`);
+    mark(
+      at,
+      "rollout",
+      2.2,
+      `Rollout of ${time} UTC${where && ` (${where})`}${measured}${adapted ? "; it was adapted beyond its α" : ""}`,
+    );
   }
   data.demos.forEach((demo, index) => {
     const kind = `demo ${styleClass(demo.style)}${index === shown ? " shown" : ""}`;

@@ -6,11 +6,15 @@ const axis = (k) => zeros.map((_, i) => Number(i === k));
 const withComponent = (alpha, k, value) => alpha.map((old, i) => (i === k ? value : old));
 const typical = styles.length > 1 ? styles[0].mean : zeros;
 const isOutlier = (demo) => summary.outliers.includes(demo.name);
-const jointTitle = (name) => (summary.grippers.includes(name) ? `${name}, as recorded` : `${name}, rad`);
+const jointTitle = (name) =>
+  summary.grippers.includes(name) ? `${name}, as recorded` : `${name}, rad`;
 
 /** One joint's positions at even phases. */
 function pathOf(alpha, joint) {
-  return alpha.reduce((path, value, k) => plus(path, data.components[k][joint], value), data.mean[joint]);
+  return alpha.reduce(
+    (path, value, k) => plus(path, data.components[k][joint], value),
+    data.mean[joint],
+  );
 }
 
 /** The duration of α and its phases at even times: the model's time law. */
@@ -49,19 +53,29 @@ function verdictOn(alpha) {
   }
   const style = styles.length > 1 ? `This α belongs to style ${own.number + 1}. ` : "";
   if (!feasibility) {
-    return { kind: "unchecked", text: `${style}Without a robot, limits and collisions are not checked.` };
+    return {
+      kind: "unchecked",
+      text: `${style}Without a robot, limits and collisions are not checked.`,
+    };
   }
   const [lower, upper] = feasibility.bounds;
   const past = alpha.findIndex((value, k) => value < lower[k] || value > upper[k]);
   if (past >= 0) {
     return { kind: "refused", text: `Infeasible: α${past + 1} is far from anything demonstrated.` };
   }
-  const exact = feasibility.exact.find((known) => known.alpha.every((v, k) => Math.abs(v - alpha[k]) < 1e-3));
+  const exact = feasibility.exact.find((known) =>
+    known.alpha.every((v, k) => Math.abs(v - alpha[k]) < 1e-3),
+  );
   if (exact?.reason) return { kind: "refused", text: `Infeasible. ${exact.reason}` };
   if (exact) return { kind: "fine", text: `${style}The planner accepts it.` };
-  const wall = feasibility.walls.find((w) => w.style === own.number && dot(w.normal, alpha) > w.limit);
+  const wall = feasibility.walls.find(
+    (w) => w.style === own.number && dot(w.normal, alpha) > w.limit,
+  );
   if (wall) {
-    return { kind: "refused", text: `Probably infeasible. For a similar α, the planner says: ${wall.reason}` };
+    return {
+      kind: "refused",
+      text: `Probably infeasible. For a similar α, the planner says: ${wall.reason}`,
+    };
   }
   return { kind: "fine", text: `${style}The planner will probably accept it.` };
 }

@@ -10,7 +10,8 @@ const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 const least = (items, cost) => items.reduce((a, b) => (cost(b) < cost(a) ? b : a));
 
 const percent = (share) => `${(100 * share).toFixed(1)}%`;
-const figure = (value, digits = 3) => (value === null ? "–" : String(Number(value.toPrecision(digits))));
+const figure = (value, digits = 3) =>
+  value === null ? "–" : String(Number(value.toPrecision(digits)));
 const mrad = (rad) => (rad === null ? "–" : (1000 * rad).toFixed(1));
 
 /** Such as "98.2 ± 4.1": both to the error's second digit. */

@@ -12,7 +12,10 @@ const meantFor = (alpha) => contexts.map(({ slopes }) => dot(plus(alpha, origin,
 
 function inputsOf(alpha, context) {
   const own = meantFor(alpha);
-  return [...alpha, ...contexts.map((c, k) => (context[k] === null ? own[k] : standardised(context[k], c)))];
+  return [
+    ...alpha,
+    ...contexts.map((c, k) => (context[k] === null ? own[k] : standardised(context[k], c))),
+  ];
 }
 
 function kernel({ scales, steepest }, a, b) {
@@ -23,7 +26,10 @@ function kernel({ scales, steepest }, a, b) {
     Math.exp((-0.5 * dot(apart, apart)) / a.length),
     Math.exp(-0.5 * dot(apart, steepest) ** 2),
   ];
-  return dot(terms, scales.map((scale) => scale ** 2));
+  return dot(
+    terms,
+    scales.map((scale) => scale ** 2),
+  );
 }
 
 /** An outcome's `mean` and the `std` of one more measurement; `trend` ignores its floor. */
@@ -31,7 +37,9 @@ function predict(regression, alpha, context = contexts.map(() => null)) {
   const { inputs, level, coefficients, whitener, noise, floor } = regression;
   const at = inputsOf(alpha, context);
   const cross = inputs.map((row) => kernel(regression, at, row));
-  const unsure = whitener ? kernel(regression, at, at) - sum(whitener.map((row) => dot(row, cross) ** 2)) : 0;
+  const unsure = whitener
+    ? kernel(regression, at, at) - sum(whitener.map((row) => dot(row, cross) ** 2))
+    : 0;
   const trend = level + dot(cross, coefficients);
   const variance = ((Math.max(unsure, 0) + noise ** 2) * inputs.length) / (inputs.length - 2);
   return { trend, mean: Math.max(trend, floor ?? -Infinity), std: Math.sqrt(variance) };

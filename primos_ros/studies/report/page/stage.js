@@ -1,43 +1,21 @@
-// The robot in three dimensions. A pose is the upper three rows of its matrix, row after row.
-const IDENTITY = [1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0];
-
-function compose(a, b) {
-  return b.map((_, n) => {
-    const [row, k] = [n - (n % 4), n % 4];
-    return a[row] * b[k] + a[row + 1] * b[4 + k] + a[row + 2] * b[8 + k] + (k === 3 ? a[row + 3] : 0);
-  });
-}
-
-const placed = (p, [x, y, z]) => [0, 4, 8].map((r) => p[r] * x + p[r + 1] * y + p[r + 2] * z + p[r + 3]);
-
-/** Every body's pose, given the positions of the model's joints. */
-function bodyPoses(positions) {
-  const { joints } = data.stage;
-  const poses = new Array(joints.length + 1).fill(IDENTITY);
-  for (const { body, parent, terms, row, home } of joints) {
-    const q = row === null ? home : positions[row];
-    poses[body] = compose(poses[parent], plus(plus(terms[0], terms[1], Math.sin(q)), terms[2], 1 - Math.cos(q)));
-  }
-  return poses;
-}
-
-/** The points that the cup or hand passes on joint curves, with a break after each arm's. */
-function toolPath(curves) {
-  const poses = even.map((_, i) => bodyPoses(column(curves, i)));
-  const ways = data.stage.tools.map(({ body, point }) => poses.map((pose) => placed(pose[body], point)));
-  return ways.flatMap((way) => [...way, [null, null, null]]);
-}
-
-const coordinates = (points) => ({ x: column(points, 0), y: column(points, 1), z: column(points, 2) });
+// The robot in three dimensions, drawn by Plotly.
+const coordinates = (points) => ({
+  x: column(points, 0),
+  y: column(points, 1),
+  z: column(points, 2),
+});
 const partsOf = (role) => data.stage.parts.filter((part) => part.role === role);
-const cornersOf = (role, poses) => partsOf(role).flatMap((p) => p.vertices.map((v) => placed(poses[p.body], v)));
-const colourOf = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
+const cornersOf = (role, poses) =>
+  partsOf(role).flatMap((p) => p.vertices.map((v) => placed(poses[p.body], v)));
+const colourOf = (name) =>
+  getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
 
 /** The corners of the scene. An upright box ends at the axes' `ranges`, or it would look hollow. */
 function sceneCorners(role, ranges) {
   return partsOf(role).flatMap(({ vertices }) => {
     const upright = ranges.every((_, k) => new Set(column(vertices, k)).size <= 3);
-    const inside = (vertex) => vertex.map((value, k) => clamp(value, ranges[k][0] + 1e-3, ranges[k][1] - 1e-3));
+    const inside = (vertex) =>
+      vertex.map((value, k) => clamp(value, ranges[k][0] + 1e-3, ranges[k][1] - 1e-3));
     const cut = upright ? vertices.map(inside) : vertices;
     const seen = ranges.every((_, k) => new Set(column(cut, k)).size > 1);
     return seen ? cut : vertices;
@@ -58,19 +36,33 @@ function meshTrace(role, corners) {
 
 function lineTrace(name, points, colour, width) {
   const line = { color: colourOf(colour), width };
-  return { type: "scatter3d", mode: "lines", name, ...coordinates(points), line, hoverinfo: "skip" };
+  return {
+    type: "scatter3d",
+    mode: "lines",
+    name,
+    ...coordinates(points),
+    line,
+    hoverinfo: "skip",
+  };
 }
 
 /** The ranges of x, y and z that hold the bowl and all that the demonstrations move. */
 function rangesAround(start) {
   const points = cornersOf("bowl", start);
-  const driven = new Set(data.stage.joints.filter(({ row }) => row !== null).map(({ body }) => body));
+  const driven = new Set(
+    data.stage.joints.filter(({ row }) => row !== null).map(({ body }) => body),
+  );
   const moving = data.stage.parts.filter(({ body }) => driven.has(body));
   for (const { path } of data.demos) {
     for (let i = 0; i < even.length; i += (even.length - 1) / 5) {
       const poses = bodyPoses(column(path, i));
-      const some = moving.flatMap(({ body, vertices }) => vertices.slice(0, 40).map((v) => placed(poses[body], v)));
-      points.push(...some, ...data.stage.tools.map(({ body, point }) => placed(poses[body], point)));
+      const some = moving.flatMap(({ body, vertices }) =>
+        vertices.slice(0, 40).map((v) => placed(poses[body], v)),
+      );
+      points.push(
+        ...some,
+        ...data.stage.tools.map(({ body, point }) => placed(poses[body], point)),
+      );
     }
   }
   const ranges = [0, 1, 2].map((k) => extent(column(points, k)));
@@ -92,7 +84,7 @@ function sceneLayout(ranges, hand) {
   }));
   const bearing = Math.atan2(hand[1], hand[0]) - 0.6;
   const eye = { x: 1.85 * Math.cos(bearing), y: 1.85 * Math.sin(bearing), z: 0.75 };
-  const camera = { eye, center: { x: 0, y: 0, z: -0.1 } };
+  const camera = { eye, center: { x: 0, y: 0, z: -0.17 } };
   return { xaxis, yaxis, zaxis, aspectmode: "manual", aspectratio: { x, y, z }, camera };
 }
 
@@ -120,7 +112,11 @@ function makeStage() {
     showlegend: false,
     hovermode: false,
   };
-  Plotly.newPlot(view, traces, layout, { displayModeBar: false, responsive: true, scrollZoom: false });
+  Plotly.newPlot(view, traces, layout, {
+    displayModeBar: false,
+    responsive: true,
+    scrollZoom: false,
+  });
 
   const player = { progress: 0, playing: false, held: false, visible: true, last: 0 };
   let curves, law;
@@ -137,7 +133,11 @@ function makeStage() {
     const changes = { ...pending, robot: cornersOf("robot", poses), cup: cornersOf("cup", poses) };
     const sets = Object.values(changes).map(coordinates);
     const indices = Object.keys(changes).map((name) => column(traces, "name").indexOf(name));
-    Plotly.restyle(view, { x: column(sets, "x"), y: column(sets, "y"), z: column(sets, "z") }, indices);
+    Plotly.restyle(
+      view,
+      { x: column(sets, "x"), y: column(sets, "y"), z: column(sets, "z") },
+      indices,
+    );
     pending = null;
     scrubber.value = player.progress;
     byId("clock").value = `${(player.progress * law.duration).toFixed(1)} s`;
@@ -166,7 +166,9 @@ function makeStage() {
   for (const name of ["pointerup", "pointercancel"]) {
     addEventListener(name, () => setTimeout(() => (player.held = false), 50));
   }
-  new IntersectionObserver((entries) => (player.visible = entries.at(-1).isIntersecting)).observe(view);
+  new IntersectionObserver((entries) => (player.visible = entries.at(-1).isIntersecting)).observe(
+    view,
+  );
   play(!matchMedia("(prefers-reduced-motion)").matches);
   requestAnimationFrame(advance);
 
@@ -181,7 +183,9 @@ function bowlFor(alpha, poses) {
   const own = meantFor(alpha);
   const shift = ["bowl_x", "bowl_y", "bowl_z"].map((name, axis) => {
     const k = contexts.findIndex((context) => context.name === name);
-    return k < 0 || !data.stage.bowl ? 0 : contexts[k].centre + contexts[k].scale * own[k] - data.stage.bowl[axis];
+    return k < 0 || !data.stage.bowl
+      ? 0
+      : contexts[k].centre + contexts[k].scale * own[k] - data.stage.bowl[axis];
   });
   return cornersOf("bowl", poses).map((corner) => plus(corner, shift));
 }
