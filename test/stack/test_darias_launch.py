@@ -5,7 +5,7 @@ import os
 import re
 import signal
 import subprocess
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -53,16 +53,30 @@ LAB = {
 }
 
 
-@pytest.fixture(scope="module")
-def lab(tmp_path_factory):
+@contextmanager
+def running_lab(folder, **arguments):
     """Both arms through hardware_plugin:=, in the namespace `lab`."""
     require((*CONTROL, "forward_command_controller"))
-    folder = tmp_path_factory.mktemp("lab")
     robot = write_yaml(folder / "robot.yaml", NO_SCENE | {"ros": LAB})
     with Launched(
-        folder, "darias", robot=robot, hardware_plugin=MOCK_HARDWARE, namespace="lab"
+        folder, "darias", robot=robot, hardware_plugin=MOCK_HARDWARE, namespace="lab", **arguments
     ) as launched:
         yield Rig(launched.ready())
+
+
+@pytest.fixture(scope="module")
+def lab(tmp_path_factory):
+    with running_lab(tmp_path_factory.mktemp("lab")) as rig:
+        yield rig
+
+
+@pytest.fixture
+def theirs(tmp_path_factory):
+    """A lab whose right arm has no executor yet: a second one would be refused."""
+    folder = tmp_path_factory.mktemp("theirs")
+    left_only = {"/**/executor": {"ros__parameters": {"arms": ["left"], "max_state_age": 3.0}}}
+    with running_lab(folder, parameters=write_yaml(folder / "left.yaml", left_only)) as rig:
+        yield rig
 
 
 @pytest.fixture
@@ -146,7 +160,7 @@ def test_a_mock_gripper_closes_where_the_demonstrations_did(tmp_path):
         assert follower[-1] == pytest.approx(-finger[-1])
 
 
-def test_it_attaches_to_running_controllers_by_the_names_in_one_yaml(rig, tmp_path):
+def test_it_attaches_to_running_controllers_by_the_names_in_one_yaml(theirs, tmp_path):
     names = {
         "joint_states": "/lab/joint_states",
         "controller_manager": "/lab/controller_manager",
@@ -155,7 +169,7 @@ def test_it_attaches_to_running_controllers_by_the_names_in_one_yaml(rig, tmp_pa
         },
     }
     robot = write_yaml(tmp_path / "robot.yaml", NO_SCENE | {"ros": names})
-    with Launched(tmp_path, "darias", beside=rig.system, robot=robot, arms="right") as attached:
+    with Launched(tmp_path, "darias", beside=theirs.system, robot=robot, arms="right") as attached:
         ours = RigOn(attached.ready(), "/lab/joint_states")
         assert "ros2_control_node" not in attached.output()
         ours.client.call("executor/teach", enable=True)
@@ -188,7 +202,8 @@ def test_an_interruption_brakes_without_a_velocity_step(rig, how):
     assert_braked(rig, commanded)
 
 
-def test_ctrl_c_of_an_attached_launch_brakes_the_arm(rig, tmp_path):
+def test_ctrl_c_of_an_attached_launch_brakes_the_arm(theirs, tmp_path):
+    rig = theirs
     names = {
         "joint_states": "/lab/joint_states",
         "arms": {"right": {"controller": "/lab/right_arm_controller"}},
@@ -311,8 +326,9 @@ def test_an_arm_that_runs_away_when_freed_is_switched_back(rig):
 
 
 def test_after_a_killed_executor_the_next_knows_of_the_free_arm_and_ctrl_c_stiffens_it(
-    rig, tmp_path
+    theirs, tmp_path
 ):
+    rig = theirs
     names = {
         "joint_states": "/lab/joint_states",
         "controller_manager": "/lab/controller_manager",
