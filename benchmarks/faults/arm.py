@@ -118,8 +118,7 @@ class Arm:
             before, self.goal, self._next = self.command, self._next, None
             self.goal.begin(now, self.measured)
             self.command = self._command_of(self.goal)
-            too_far = (np.abs(self.command - self.measured) > self.goal.path_bound).any()
-            if too_far and self.goal.time < self.goal.curve.times[-1]:
+            if (np.abs(self.command - self.measured) > self.goal.path_bound).any():
                 self.command = before
                 self.hold(OFF_PATH)
             elif self.goal.ours:

@@ -90,6 +90,15 @@ class Following:
             return now - self._sent
         return float(self.timing.at(now - self.stamp_offset.seconds))
 
+    def on_time(self) -> bool:
+        """Whether the newest joint state is where the controller's last known pace puts the arm."""
+        stamps, positions = self._history.track(self.names, self._history.last_time(self.names))
+        time = float(self.clock.at(stamps[-1] - self._skew() - self.deviation.lag)) + self.lead
+        offset = self.deviation.offset()[0] if self.compared else 0.0
+        return bool(
+            np.abs(wrapped(positions[-1] - self.spline(time)[0] - offset)).max() < 2 * STILL
+        )
+
     def hear(self, report: Report, now: float) -> None:
         """Take in feedback, which has arrived by the ROS time `now`."""
         self.stamp_offset.note(report.stamp, now)
@@ -182,7 +191,8 @@ class Following:
     def _skew(self) -> float:
         """What to add to the controller's stamps to have them on the joint states' clock."""
         skew = self.stamp_offset.seconds - self._state_offset.seconds
-        return skew if abs(skew) > _SAMPLE_GAP else 0.0
+        # A small one is rather a delay on the way. If it is none, it mostly passes for lag.
+        return 0.0 if -_SAMPLE_GAP / 3 < skew < _SAMPLE_GAP else skew
 
     def _measured_at(self, stamp: float, actual: Array | None) -> Array | None:
         """By the joint states; where those are missing or may be frozen, by the controller."""

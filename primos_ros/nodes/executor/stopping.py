@@ -7,6 +7,8 @@ import numpy as np
 
 from primos_ros.demos.trajectory import Trajectory
 from primos_ros.errors import MotionFailed, NotReady
+from primos_ros.motion.watching.held import DRIFT
+from primos_ros.motion.watching.history import wrapped
 from primos_ros.nodes.executor.arm_controller import ArmController, SentGoal
 from primos_ros.nodes.executor.hardware import Hardware
 
@@ -65,7 +67,9 @@ class _Stop:
         here = np.array([[command[name] for name in controller.joint_names]])
         times = np.array([_HOLD_SECONDS if moves else 0.0])
         still = Trajectory(times, here, 0 * here, 0 * here, controller.joint_names)
-        goal = controller.send_goal(controller.goal_to_hold(still, stamp=0.0))
+        # If the joint states are wrong, the controller aborts and holds what it measures itself.
+        bound = max(abs(wrapped(command[name] - measured[name])) for name in measured) + DRIFT
+        goal = controller.send_goal(controller.goal_to_hold(still, 0.0, bound))
         if moves:
             goal.cancel()  # the controller knows better where the arm is by then
         else:

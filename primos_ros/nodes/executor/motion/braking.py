@@ -27,6 +27,7 @@ LEAD = 0.12  # for a braking goal to arrive before it departs from the old one
 ANSWER = 0.3
 FRESH_FEEDBACK = 0.025  # the scaling factor may have changed since older feedback
 FEEDBACK_WAIT = 0.2
+LATE_FEEDBACK = 1.0
 PREPARATION = 0.006  # for each arm's goal
 TRANSIT = 0.003  # at most, from sending a goal to the cycle that it is meant for
 _PUNCTUAL = 0.002
@@ -106,12 +107,16 @@ class Braking:
         return arm.goal.ended or (fresh and arm.following.clock.steady)
 
     def _is_listening(self, arm: ArmMotion) -> bool:
-        """Under scaling, a goal must not be left waiting at a controller that has paused."""
-        return self._feedback_within(arm, ANSWER if arm.following.clock.rate == 1 else LEAD)
+        """Late feedback will do only without scaling, which the joint states must bear out."""
+        if self._feedback_within(arm, LEAD):
+            return True
+        self._hardware.states.poll()
+        unscaled = self._feedback_within(arm, LATE_FEEDBACK) and arm.following.clock.rate == 1
+        return unscaled and arm.following.on_time()
 
     def _feedback_within(self, arm: ArmMotion, seconds: float) -> bool:
         following, hardware = arm.following, self._hardware
-        if following.clock.rate is None or arm.goal.silence > ANSWER:
+        if following.clock.rate is None or arm.goal.silence > LATE_FEEDBACK:
             return False
         age = hardware.node.now() - following.stamp_offset.seconds - following.clock.stamps[-1]
         return age <= hardware.pace.lead(seconds)
@@ -124,8 +129,10 @@ class Braking:
             preparation = self._hardware.pace.lead(patience * PREPARATION * len(arms))
             arrival, cycle = self._cycle_after(arms[0], self._hardware.node.now() + preparation)
             brakes = self._prepare(arms, arrival, cycle)
-            unscaled = all(arm.following.clock.rate == 1 for arm in arms)
-            if unscaled or self._wait_for(arrival - min(0.8 * cycle, TRANSIT)):
+            if all(arm.following.clock.rate == 1 for arm in arms):
+                if self._hardware.node.now() < arrival + self._hardware.pace.lead(LEAD / 2):
+                    break
+            elif self._wait_for(arrival - min(0.8 * cycle, TRANSIT)):
                 break
         for arm, brake in brakes.items():
             arm.braking, arm.end = arm.controller.send_goal(brake.goal), brake.end
