@@ -9,6 +9,7 @@ import itertools
 from pathlib import Path
 
 import numpy as np
+from publishing import publish
 from runs import Case, results
 from scenes import BUDGETS, TASKS
 
@@ -62,8 +63,6 @@ def main() -> None:
             for task, stops_itself in itertools.product(arguments.tasks, (False, True)):
                 rows.append(Case(task, "outcome", "default", 0, None, stops_itself))
         found = run(row._replace(seed=seed) for seed in range(arguments.seeds) for row in rows)
-    from publishing import publish
-
     publish(found, arguments.figures)
 
 

@@ -28,7 +28,7 @@ from primos_ros.learning.strategy import LEARNERS, SPACES, Strategy
 from primos_ros.model import PriMo
 from primos_ros.motion import Robot
 from primos_ros.optional import needs_ros
-from primos_ros.tasks import Goal
+from primos_ros.tasks import Goal, Task
 
 REPORT_SECONDS = 30.0
 
@@ -170,6 +170,9 @@ def _in_process(arguments: argparse.Namespace, model: PriMo) -> Iterator[_Place]
 def _over_ros(arguments: argparse.Namespace, model: PriMo) -> Iterator[_Place]:
     task = simulation.task_of(arguments)
     goal = learning_goal.goal_of(arguments, task)
+    if not arguments.task and {*task.outcomes, *task.mishaps}.isdisjoint(goal.required):
+        task = Task()  # its outcomes come by topic, `report` or keyboard, and nobody refills a cup
+        goal = learning_goal.goal_of(arguments, task)
     with needs_ros("Without --sim, `primos learn`"):
         from primos_ros.nodes.backend import RosBackend
         from primos_ros.nodes.client import Client
@@ -187,6 +190,9 @@ def _over_ros(arguments: argparse.Namespace, model: PriMo) -> Iterator[_Place]:
         if patience is None:
             patience = 0.0 if backend.operator or arguments.task else REPORT_SECONDS
         name = f"{'simulator' if backend.simulated else 'robot'} in {client.node.get_namespace()}"
+        name += f" with {task.name}" if arguments.task else ""
+        if patience:
+            _say(f"A missing outcome is awaited from executor/report for {patience:g} s.")
         yield _Place(backend, goal, name, backend.simulated, ask, patience)
 
 

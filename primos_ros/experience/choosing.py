@@ -54,7 +54,7 @@ def choose(
     mishaps: Mapping[str, float],
 ) -> Choice | None:
     """The best known movement that is predicted to give `target`, if every outcome is known."""
-    found = {name: evidence.fit(name) for name in target}
+    found = {name: evidence.fit(name, [value]) for name, value in target.items()}
     fits = {name: fit for name, fit in found.items() if fit and len(fit.values) >= MIN_MEASURED}
     if len(fits) < len(target):
         return None

@@ -1,25 +1,30 @@
 """What the rollouts of one set-up add to a model's demonstrations."""
 
 import warnings
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Callable, Mapping
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 from numpy.typing import ArrayLike
 
 from primos_ros.demos.rollout_log import RolloutLog
-from primos_ros.errors import PrimosError
+from primos_ros.errors import NotFound, PrimosError
 from primos_ros.experience.carrying_over import Translation
 from primos_ros.experience.choosing import Choice, choose, expected
 from primos_ros.experience.kept_models import KeptModels
 from primos_ros.experience.memory import Memory, finite_values
-from primos_ros.experience.regression.evidence import Evidence
+from primos_ros.experience.regression.evidence import FEW, Evidence
 from primos_ros.experience.regression.hand import Hand
 from primos_ros.model import Prediction, PriMo
 from primos_ros.model.arguments import checked_offset
+from primos_ros.model.outcomes.outcome_model import MIN_MEASURED
+from primos_ros.tasks.goal import Goal
 
 MAX_REMEMBERED = 2000  # the latest ones
 RECENT = 8  # rollouts, which may share a change that nobody announced
+
+AsTaught: TypeAlias = Callable[[PriMo, Mapping[str, float]], Mapping[str, float]]
 
 
 class Forecast(NamedTuple):
@@ -39,6 +44,7 @@ class Experience:
         log: Without one nothing is kept, and the demonstrations alone predict.
         mishaps: Limits on the amounts that `choose` keeps low, as in `Goal.of`.
         hand: The robot's, where it is known.
+        as_taught: The task's. Remembered contexts pass through it, as the asked ones have.
     """
 
     def __init__(
@@ -48,9 +54,11 @@ class Experience:
         log: RolloutLog | None = None,
         mishaps: Mapping[str, float] | None = None,
         hand: Hand | None = None,
+        as_taught: AsTaught | None = None,
     ) -> None:
         self.model, self.setup, self.log = model, setup, log
         self._mishaps, self._hand = mishaps or {}, hand
+        self._as_taught = as_taught
         self._translations: dict[str, Translation | None] = {}
         self._fitted: Evidence | None = None
         self._read_as: tuple[str, int] | None = None
@@ -122,13 +130,22 @@ class Experience:
     ) -> Choice:
         """The movement that is predicted to give `target`. Raises as `PriMo.alpha_for` does."""
         evidence = None if fresh else self._evidence()
-        tried = evidence and any(name in m.outcomes for m in evidence.rollouts for name in target)
-        if (
-            evidence
-            and tried
-            and (choice := choose(evidence, target, context or {}, self._mishaps))
-        ):
-            return choice
+        tried = Counter(
+            name for each in (evidence.rollouts if evidence else ()) for name in each.outcomes
+        )
+        if evidence and tried.keys() & target.keys():
+            Goal.of(target, 1.0)  # refuses what is not finite
+            if choice := choose(evidence, target, context or {}, self._mishaps):
+                return choice
+        for name in target:
+            if name not in self.model.outcomes and tried[name] < MIN_MEASURED:
+                known = [each for each in tried if tried[each] >= MIN_MEASURED]
+                known = sorted({*self.model.outcomes, *known})
+                raise NotFound(
+                    f"{NotFound.among('outcome in this model', name, known)} An outcome needs "
+                    f"{MIN_MEASURED} demonstrations, or rollouts in this set-up, that measured it. "
+                    "`primos learn` makes such rollouts."
+                )
         found = self.model.alpha_for(target, context)
         return Choice(found.alpha, None, found.beyond_demonstrations, found.message, 0)
 
@@ -146,6 +163,8 @@ class Experience:
             if memory and record["model_id"] != self.model.id:
                 translate = self._translation(record["model_id"])
                 memory = translate(memory) if translate else None
+            if memory and self._as_taught:
+                memory = replace(memory, context=dict(self._as_taught(self.model, memory.context)))
             if memory:
                 self._memories[memory.id] = memory
             if len(self._memories) > MAX_REMEMBERED:
@@ -165,11 +184,11 @@ class Experience:
         return self._translations[model_id]
 
     def _evidence(self) -> Evidence | None:
-        """Fitted anew only when the rollouts have changed."""
+        """Fitted anew when the rollouts have changed, or are so few that a target has a say."""
         measured = [memory for memory in self.recall() if memory.outcomes]
         if not measured:
             return None
-        if not self._fitted or self._fitted.rollouts != measured:
+        if not self._fitted or self._fitted.rollouts != measured or len(measured) < 2 * FEW:
             self._fitted = Evidence(self.model, measured, RECENT, self._hand)
         return self._fitted
 

@@ -160,7 +160,8 @@ class _Search:
             budget=self._budget,
             seed=self._seed,
             remembered=self._record.remembered(self._goal),
-            hand=getattr(backend, "hand", None),
+            hand=backend.hand,
+            task=backend.task,
             context_names=self._record.checkpoint.context_names,
         )
         self._draws = self._repeats = 0

@@ -37,7 +37,10 @@ def progress(goal: Goal, number: int, rollout: Rollout) -> str:
         return f"Refused, and nothing moved: {rollout.reason}"
     outcomes = listed(rollout.outcomes, goal) if rollout.status is Status.DONE else "interrupted"
     alpha = f"α = {np.round(rollout.alpha, 2).tolist()}{' + offset' * (rollout.offset is not None)}"
-    return f"Rollout {number}: {outcomes or 'not measured'} at {alpha}. {rollout.reason}".strip()
+    name = f" ({rollout.id})" if rollout.id else ""
+    return (
+        f"Rollout {number}{name}: {outcomes or 'not measured'} at {alpha}. {rollout.reason}".strip()
+    )
 
 
 def conclusion(result: Result) -> list[str]:

@@ -15,7 +15,7 @@ from primos_ros.learning.result import Result
 from primos_ros.learning.stopping import Referee, Verdict, mean_outcomes, repeats_of
 from primos_ros.learning.strategy import Strategy, best_known
 from primos_ros.model import PriMo
-from primos_ros.tasks.goal import Goal
+from primos_ros.tasks import Goal, Task
 
 PATIENCE = {True: 6, False: 24}  # rollouts without a gain, by whether the learner refines
 
@@ -29,6 +29,7 @@ class LearningRun:
         budget: The rollouts that it may take.
         remembered: Rollouts from before it.
         context_names: The part of the context that a sampling learner is told.
+        task: It leaves out of a context what it makes up for by itself.
     """
 
     def __init__(
@@ -43,8 +44,10 @@ class LearningRun:
         remembered: Sequence[Memory] = (),
         hand: Hand | None = None,
         context_names: Sequence[str] = (),
+        task: Task | None = None,
     ) -> None:
         self._model, self._goal, self._context_names = model, goal, context_names
+        self._task = task or Task()
         self.learner, self._space = strategy.start(
             model,
             goal,
@@ -110,7 +113,9 @@ class LearningRun:
         self._last = attempt.executed
         vars(self).pop("verdict", None)
         if not self.learner.refines:
-            self._knowledge.add(Memory(*attempt.executed, outcomes, rollout.context))
+            self._knowledge.add(
+                Memory(*attempt.executed, outcomes, self._as_taught(rollout.context))
+            )
         # A repeat would fill a sampling learner's batch with one movement.
         if self.learner.refines or not (
             self._last_was_told or self._knowledge.beliefs({}).last_is_absurd()
@@ -148,7 +153,7 @@ class LearningRun:
             self.refused,
             message.strip(),
             len(self._knowledge.remembered),
-            dict(best[0].context) if best else {},
+            self._context_of(best[0]) if best else {},
         )
 
     def _best_tried(self) -> list[Memory]:
@@ -159,9 +164,20 @@ class LearningRun:
         tried = self._knowledge.tried
         return max((repeats_of(each, tried) for each in tried), key=merit, default=[])
 
+    def _as_taught(self, context: Mapping[str, float]) -> dict[str, float]:
+        return dict(self._task.as_taught(self._model, context))
+
+    def _context_of(self, memory: Memory) -> dict[str, float]:
+        """The one in which its movement was last performed."""
+        movement = Candidate(memory.alpha, memory.offset)
+        same = [
+            each for each in self.history if movement.same_as(Candidate(each.alpha, each.offset))
+        ]
+        return dict((same[-1] if same else memory).context)
+
     def _told_of(self, context: Mapping[str, float]) -> Mapping[str, float]:
         if self.learner.refines:
-            return context
+            return self._as_taught(context)
         return {name: value for name, value in context.items() if name in self._context_names}
 
     def _movement(self, parameters: Array) -> Candidate:

@@ -14,6 +14,7 @@ import numpy as np
 from primos_ros.experience import Memory
 from primos_ros.experience.beliefs import Beliefs, Knowledge
 from primos_ros.learning.checkpoint import Candidate
+from primos_ros.model.outcomes.outcome_model import MIN_MEASURED
 from primos_ros.model.precision import to_precision
 from primos_ros.tasks.goal import Maximise, Near
 
@@ -78,6 +79,8 @@ class Referee:
         if not knowledge.tried or len(exact) < MIN_ROLLOUTS:
             return []
         beliefs = knowledge.beliefs(exact[-1].context)
+        if any(len(beliefs.fits[name].values) < MIN_MEASURED for name in self._goal.required):
+            return []
         if self._goal.optimised:
             return self._best(beliefs, exact)
         varied = any(not each.same_context(exact[-1]) for each in exact[-CONTEXTS:])

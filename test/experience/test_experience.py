@@ -3,6 +3,7 @@ import pytest
 from learning.formula_pour import FormulaPour, LoggedPour, taught_model
 from support.sketches import detours
 
+from primos_ros.errors import NotFound
 from primos_ros.experience import Experience, RolloutLog, setup_name
 from primos_ros.experience.regression.outliers import far_from_all
 from primos_ros.experience.setups import changed_parts
@@ -44,6 +45,16 @@ def test_another_process_chooses_and_predicts_from_the_rollouts(practised, path)
     assert forecast.predicted["grams"].mean == pytest.approx(90, abs=1)
     assert 2 < forecast.predicted["grams"].std < 10
     assert experience.choose({"grams": 400}).beyond_demonstrations
+
+
+def test_a_target_that_the_first_movement_hit_can_be_chosen_afterwards(path):
+    backend = LoggedPour(taught_model(weighed=False), path, scatter=0.0)
+    grams = backend.expected([0, 0])["grams"] + 3
+    with pytest.raises(NotFound, match="`primos learn` makes such rollouts"):
+        backend.experience.choose({"grams": grams})
+    assert learn(backend, {"grams": grams}).rollouts <= 4
+    choice = backend.experience.choose({"grams": grams})
+    assert backend.expected(choice.alpha)["grams"] == pytest.approx(grams, abs=4)
 
 
 def test_rollouts_count_only_in_their_own_setup(practised, path):

@@ -42,6 +42,7 @@ class FormulaPour:
     alpha_bounds = (np.full(2, -4.0), np.full(2, 4.0))
     bowl_position = np.zeros(2)
     task = Pouring()
+    hand = None
     setup = "where=formula"
 
     def __init__(self, model, lag=0.0, bowl=(0.5, 0.0), bowl_radius=0.3, scatter=3.0):

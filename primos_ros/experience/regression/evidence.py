@@ -21,6 +21,7 @@ from primos_ros.model import PriMo
 
 MAX_ROLLOUTS = 240  # in one regression
 MAX_DEMONSTRATIONS = 100
+COVERED = 0.3  # of the demonstrations' variation in α
 FEW = 5  # values, which cannot tell how much an outcome varies
 TAUGHT_SCATTER = 0.4  # a demonstration's, against a rollout's: things may have got worse since
 MISHAP_SCATTER = ScatterGuess(0.3, 0.4, unusual=1e-4)
@@ -110,7 +111,9 @@ class Evidence:
 
         def fit(some: Measurements) -> Process:
             values = some.values
-            spread = float(values.std())
+            # Movements that lie close together understate how much the outcome varies.
+            covered = float(some.features.alpha.var(axis=0).sum()) ** 0.5
+            spread = float(values.std()) / float(np.clip(covered / COVERED, 0.1, 1))
             if len(expected) and (len(values) < FEW or not spread):
                 spread = max(spread, float(np.abs(expected - values.mean()).max()))
             spread = max(spread, 1e-9 * float(np.abs(values).max())) or 1.0
