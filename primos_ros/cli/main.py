@@ -11,6 +11,7 @@ import os
 import re
 import signal
 import sys
+import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
@@ -79,6 +80,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     chosen = next((word for word in argv if not word.startswith("-")), None)
     if isinstance(sys.stdout, io.TextIOWrapper):  # not every terminal can show α
         sys.stdout.reconfigure(errors="backslashreplace")
+    warnings.formatwarning = lambda message, *_, **__: f"primos: {message}\n"
     try:
         arguments = parser_for(chosen).parse_args(argv)
         with _ending_as_on_ctrl_c():

@@ -75,7 +75,9 @@ class Performer:
 
     async def _plan(self, planner: Planner, request: Request, rollout: Rollout) -> Plan:
         choice = choose(self._as_taught(request), self.experience, self._saved)
-        request = replace(request, offset=choice.offset)
+        # Earlier rollouts were slowed by the same limits, so what they predict includes that.
+        slowing = request.allow_slowing or choice.rollouts > 0
+        request = replace(request, offset=choice.offset, allow_slowing=slowing)
         plan = self.task.plan(planner, request, choice.alpha, await self.rig.resting_pose())
         rollout.alpha, rollout.offset = plan.alpha, choice.offset
         rollout.duration = float(plan.trajectory.times[-1])

@@ -91,7 +91,14 @@ class SimBackend:
         self._scene_id = new_id()  # which copies share
         log = RolloutLog(Store(data_dir).log_dir / "rollouts.jsonl") if data_dir else None
         self.hand = Hand.of(self.planner)
-        self._experience = Experience(self.model, self._setup(), log, self.task.mishaps, self.hand)
+        self._experience = Experience(
+            self.model,
+            self._setup(),
+            log,
+            self.task.mishaps,
+            self.hand,
+            as_taught=self.task.as_taught,
+        )
         self._saved = SavedMovements(data_dir) if data_dir else None
 
     @property

@@ -78,7 +78,9 @@ class LoadedModel:
         )
         self._hardware.controllers_for(planner.joint_names)
         setup = setup_of(self._place, task, planner, robot.scene.bowl)
-        experience = Experience(model, setup, self.log, task.mishaps, Hand.of(planner))
+        experience = Experience(
+            model, setup, self.log, task.mishaps, Hand.of(planner), as_taught=task.as_taught
+        )
         self._loaded, self._name = (
             (Performer(task, self._rig, experience, self._saved), planner),
             name,
