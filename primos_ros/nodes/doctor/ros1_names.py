@@ -45,7 +45,8 @@ def suggest(master: str) -> str:
         ros["scale"] = scale
     darias = len(chosen) > 1 or any(joint.startswith("R_") for joint in wanted)
     settings: dict[str, Any] = {"version": 1, "extends": "darias" if darias else "lwr"}
-    renamed, ros["arms"] = {}, {}
+    renamed: dict[str, str] = {}
+    ros["arms"] = {}
     for (arm, ours), name in zip(
         Robot.load(settings["extends"]).arms.items(), chosen, strict=False
     ):

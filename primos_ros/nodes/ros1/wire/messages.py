@@ -83,7 +83,8 @@ def _store() -> Any:
     with needs("rosbags", "The link to ROS 1"):
         from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
-    store, types = get_typestore(Stores.ROS1_NOETIC), {}
+    store = get_typestore(Stores.ROS1_NOETIC)
+    types: dict[str, Any] = {}
     for name, fields in _FIELDS.items():
         types |= get_types_from_msg(fields.replace(", ", "\n"), _key(name))
     store.register(types)
