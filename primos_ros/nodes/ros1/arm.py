@@ -159,4 +159,5 @@ class LinkedArm:
 
     def _hold_unanswered(self) -> None:
         text = f"ROS 1's controller {self.controller.name} does not answer."
-        self.controller.hold(Result(ABORTED, INVALID_GOAL, text))
+        self.controller.hold(Result(ABORTED, INVALID_GOAL, text), answering=False)
+        self.announce()

@@ -94,7 +94,7 @@ class Command:
 
     def send(self, trajectory: Any) -> None:
         """Replace whatever is being followed."""
-        self.commands.publish(messages.encode(trajectory), self.server)
+        self.commands.publish(messages.encode(trajectory))
 
     def _on(self, data: bytes, header: Header) -> None:
         arrival, message = time.time_ns(), messages.decode(messages.STATE, data)
@@ -103,6 +103,7 @@ class Command:
             raise ValueError("the controller's state lacks positions or velocities")
         stamp = messages.stamp_of(data)
         self.server = header["callerid"]
+        self.commands.expect(self.server)
         self.clock.observe(stamp, arrival)
         self._state = State(stamp, time.monotonic(), names, desired, actual)
         self._heard()

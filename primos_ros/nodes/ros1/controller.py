@@ -74,6 +74,7 @@ class Controller:
         action, kind = f"{self.name}/follow_joint_trajectory", messages.kind
         self._goals = peer.advertise(f"{action}/goal", kind(messages.ACTION_GOAL))
         self._cancels = peer.advertise(f"{action}/cancel", kind(messages.GOAL_ID))
+        self._publications = self._goals, self._cancels, self.command.commands
         self._statuses = peer.subscribe(
             f"{action}/status", kind(messages.STATUSES), self._on_status
         )
@@ -92,6 +93,11 @@ class Controller:
     @property
     def problem(self) -> str:
         """Why the controller cannot be reached, as a sentence; empty if it can."""
+        if not (cause := self._disconnection()) and self._unconfirmed:
+            return f"ROS 1's controller {self.name} does not answer. Check its driver."
+        return cause
+
+    def _disconnection(self) -> str:
         lost = f"No connection to ROS 1's controller {self.name}"
         for subscription in (self._statuses, self._results, self.command.states):
             if cause := subscription.problem:
@@ -100,7 +106,7 @@ class Controller:
             return f"Several ROS 1 nodes serve {self.name}: {', '.join(servers)}. End all but one."
         if time.monotonic() - self._heard > SILENT_SECONDS:
             return f"ROS 1's controller {self.name} is silent. Check its driver and the network."
-        for publication in (self._goals, self._cancels, self.command.commands):
+        for publication in self._publications:
             if self._server not in publication.peers:
                 ours = self._peer.listener.address if self._peer.listener else "this computer"
                 return (
@@ -112,15 +118,13 @@ class Controller:
     def send(self, request: TrajectoryGoal) -> Goal:
         """Send a goal. Raises InvalidInput or NotReady for one that must not be sent."""
         with self._lock:
-            if self._unconfirmed:
-                raise NotReady("The goal is rejected: the last one is still to be halted.")
             if request.stamp and request.stamp <= time.time() < self._settled:
                 raise NotReady("The goal is rejected: it continues a movement that was halted.")
             following = any(goal.accepted for goal in self.goals)
             fields = translate(request, self.joint_names, self.command, following=following)
             goal = Goal(f"{self._peer.name}-{os.urandom(8).hex()}", request)
             message = messages.new(messages.ACTION_GOAL, messages.header(), _id(goal.id), fields)
-            self._goals.publish(messages.encode(message), self._server)
+            self._goals.publish(messages.encode(message))
             self.goals = [*self.goals, goal]
             self.command.clock.users.add(self)
         return goal
@@ -128,17 +132,20 @@ class Controller:
     def cancel(self, goal_id: str = "") -> None:
         """Cancel one goal; without an id, those of every client."""
         self._settled = time.time() + SETTLE_SECONDS
-        self._cancels.publish(messages.encode(_id(goal_id)), self._server)
+        self._cancels.publish(messages.encode(_id(goal_id)))
         if any(goal.id == goal_id and not goal.accepted for goal in self.goals):
             self._goals.disconnect()  # or TCP would deliver it when a pulled cable is back
 
-    def hold(self, result: Result) -> None:
-        """Stop the command at once, and end our goals with this result."""
+    def hold(self, result: Result, *, answering: bool = True) -> None:
+        """Stop the command at once, and end our goals with this result.
+
+        A controller that may not have heard is told again when it is back.
+        """
         with self._lock:
             self.command.hold()
             for goal in self.goals:
                 self.cancel(goal.id)
-            self._unconfirmed = self._unconfirmed or bool(self.problem)
+            self._unconfirmed = not answering or bool(self.problem)
             self.give_up(result)
 
     def give_up(self, result: Result) -> None:
@@ -167,10 +174,12 @@ class Controller:
         active = {each.goal_id.id for each in statuses if each.status == ACTIVE}
         with self._lock:
             self._heard, self._server = time.monotonic(), header["callerid"]
+            for publication in self._publications:
+                publication.expect(self._server)
             for goal in self.goals:
                 if goal.id in active and not goal.accepted:
                     self._accept(goal)
-            if self._unconfirmed and not self.problem:  # a halt was sent over a broken connection
+            if self._unconfirmed and not self._disconnection():
                 self._unconfirmed = False
                 self.command.hold()
 

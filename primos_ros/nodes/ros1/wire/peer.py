@@ -1,6 +1,5 @@
 """Our node in a ROS 1 graph. It registers again whenever the master has forgotten it."""
 
-import math
 import os
 import threading
 import time
@@ -15,7 +14,6 @@ from primos_ros.nodes.ros1.wire.tcpros import Connection, Header, framed
 from primos_ros.nodes.ros1.wire.topics import Publication, Subscription
 
 WATCH_SECONDS = 0.4
-REMINDER_SECONDS = 2.0
 
 
 def absolute(name: str) -> str:
@@ -116,7 +114,7 @@ class Peer:
                 uri = self._listen().uri
                 forgotten = not self._registered(uri)
                 for publication in self._publications.values():
-                    if forgotten or time.monotonic() > publication.reminder_due:
+                    if forgotten or publication.missed:
                         self._register(publication, uri)
                 if forgotten or self._changed.is_set():
                     self._changed.clear()
@@ -137,10 +135,10 @@ class Peer:
         return False
 
     def _register(self, publication: Publication, uri: str) -> None:
-        publication.reminder_due = math.inf
-        subscribers = self.ask("registerPublisher", publication.topic, publication.kind.type, uri)
-        if len(subscribers) > len(publication.peers):
-            publication.reminder_due = time.monotonic() + REMINDER_SECONDS
+        if publication.missed:
+            publication.missed = False
+            self.ask("unregisterPublisher", publication.topic, uri)
+        self.ask("registerPublisher", publication.topic, publication.kind.type, uri)
 
     def _refresh(self, uri: str) -> None:
         for each in self._subscriptions:

@@ -11,6 +11,7 @@ from primos_ros.nodes.ros1.wire.tcpros import Connection, Header, framed
 
 MAX_PUBLISHERS = 16
 RETRY_SECONDS = 0.5
+CONNECT_SECONDS = 1.5
 SEND_SECONDS = 0.25  # for which a subscriber that has stopped reading can hold up the sender, once
 
 
@@ -22,7 +23,7 @@ class _Topic:
     @property
     def peers(self) -> list[str]:
         """The nodes that are connected."""
-        return list(self._connections.values())
+        return list(self._connections.copy().values())
 
     def disconnect(self) -> None:
         """End the present connections."""
@@ -38,13 +39,25 @@ class Publication(_Topic):
     """Sends to whoever is connected at that moment. Nothing is latched or queued.
 
     Attributes:
-        reminder_due: When to register again, on the monotonic clock, since a subscriber was lost.
-            rospy connects anew only when the master tells it of its publishers.
+        missed: The expected subscriber stays away, so the topic should be withdrawn and announced
+            again. After a pulled cable it believes for a minute that it is connected, and rospy
+            never connects again unprompted.
     """
 
     def __init__(self, node: str, topic: str, kind: Kind) -> None:
         super().__init__(node, topic, kind)
-        self._sending, self.reminder_due = threading.Lock(), math.inf
+        self._sending, self.missed = threading.Lock(), False
+        self._expected, self._due = "", math.inf
+
+    def expect(self, node: str) -> None:
+        """Note that this node is alive, and ought to be a subscriber. It is served first."""
+        self._expected, now = node, time.monotonic()
+        if node in self.peers:
+            self._due = math.inf
+        elif now > self._due:
+            self.missed, self._due = True, now + 3 * CONNECT_SECONDS
+        elif math.isinf(self._due):
+            self._due = now + CONNECT_SECONDS
 
     def serve(self, connection: Connection, header: Header) -> None:
         """Keep a subscriber until it leaves."""
@@ -63,12 +76,11 @@ class Publication(_Topic):
                         raise
         finally:
             del self._connections[connection]
-            self.reminder_due = 0.0
 
-    def publish(self, data: bytes | memoryview, first: str = "") -> None:
-        """Send a message; to the node `first` before any other."""
+    def publish(self, data: bytes | memoryview) -> None:
+        """Send a message."""
         frame = framed(data)
-        connections = self._connections.copy()
+        connections, first = self._connections.copy(), self._expected
         with self._sending:
             for connection in sorted(connections, key=lambda each: connections[each] != first):
                 try:
