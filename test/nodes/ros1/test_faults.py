@@ -53,9 +53,10 @@ def prepare(linked, model):
     linked.client.load_model(model)
     following, guiding = ["right_arm_controller", "left_arm_controller"], list(GUIDING.values())
     linked.lab.switch(guiding, following)
-    home = dict(zip(BOTH, DARIAS.home.tolist(), strict=True))
-    linked.lab.move(home)
-    eventually(lambda: np.array_equal(linked.lab.watch(BOTH, 0.05)[0], DARIAS.home))
+    for pose in (DARIAS.home + 0.05, DARIAS.home):  # far enough for the executor to notice
+        linked.lab.move(dict(zip(BOTH, pose.tolist(), strict=True)))
+        eventually(lambda pose=pose: np.array_equal(linked.lab.watch(BOTH, 0.05)[0], pose))
+        linked.client.plan([0.0, 0.0], check=False)
     linked.lab.switch(following, guiding)
     eventually(lambda: not linked.client.call("executor/resume", check=False).status.code)
     linked.await_ready()
@@ -67,7 +68,9 @@ def prepare(linked, model):
 def interrupted(linked, model, speed=0.25):
     """The block runs early in a swing, and is given its future. The arm must then halt early."""
     plan, mark = prepare(linked, model), linked.lab.mark()
-    yield linked.under_way(speed=speed)
+    future = linked.under_way(speed=speed)
+    eventually(lambda: linked.lab.watch(RIGHT, 0.01)[-1, 6] > DARIAS.home[6] + 0.02)
+    yield future
     linked.lab.await_rest(BOTH)
     times, commands = linked.lab.commands(plan.joint_names, mark)
     assert abs(commands[-1, 6] - commands[0, 6]) > 0.02  # a whole swing would end where it began
