@@ -55,6 +55,7 @@ def main() -> bool:
         if count:
             print("  first stop:", dict(Counter(verdict.stop for verdict in group)))
             print("  ended by a plain cancel:", sum(verdict.canceled for verdict in group))
+            print("  ended by the controller's tolerances:", sum(each.aborted for each in group))
         print(f"  largest step: {max((verdict.step for verdict in group), default=0):.4f} rad")
         print("  broken:", {name: sum(name in each.broken for each in group) for name in PROMISES})
     return not any(verdict.broken for verdict in verdicts)

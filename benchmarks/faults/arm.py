@@ -100,13 +100,14 @@ class Arm:
         """The hardware keeps its last command."""
         command, self.active = self.command, False
         self.hold(REPLACED)
+        self.steps.pop()
         self.command = command
 
     def hold(self, ending) -> None:
         for goal in (self.goal, self._next):
             if goal is not None:
                 self._report(goal, ending)
-        cause = "cancel" if ending == CANCELED else "abort"
+        cause = "abort" if self._gives_up(ending) else "cancel"
         self.steps.append((float(np.abs(self.measured - self.command).max()), cause))
         self.goal, self._next, self.command = None, None, self.measured
 
@@ -146,6 +147,15 @@ class Arm:
                     actual=Message(positions=measured),
                 )
             )
+
+    def _gives_up(self, ending) -> bool:
+        """Whether the arm has broken the movement's own tolerances."""
+        if self.goal is None or ending == LATE:
+            return ending != CANCELED
+        if ending == OFF_PATH:  # a braking goal's narrower tolerance is the executor's doing
+            return self.goal.path_bound.min() >= 0.1
+        missed = (np.abs(self.command - self.measured) > self.goal.goal_bound).any()
+        return missed and self.goal.time > self.goal.curve.times[-1]
 
     def _command_of(self, goal: Goal):
         return goal.curve(goal.time + self.make.modern * self.make.cycle)[0]

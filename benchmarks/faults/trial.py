@@ -31,6 +31,7 @@ class Verdict:
     stop: str = ""
     step: float = 0.0
     canceled: bool = False
+    aborted: bool = False
     broken: dict[str, str] = field(default_factory=dict)
 
 
@@ -143,6 +144,8 @@ class Trial:
         verdict, planner = self.verdict, self.setting.planner
         steps = [step for arm in self.lab.arms.values() for step in arm.steps]
         verdict.canceled = any(cause == "cancel" and size > JUMP for size, cause in steps)
+        verdict.aborted = any(cause == "abort" and size > JUMP for size, cause in steps)
+        # Both command the measured pose, which is a step of the arm's lag or sag.
         ours = {"goal", "cancel"} if GENTLE.issuperset(self.faults) else {"goal"}
         verdict.step, cause = max((step for step in steps if step[1] in ours), default=(0.0, ""))
         if verdict.step > JUMP:

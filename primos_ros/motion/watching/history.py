@@ -20,7 +20,8 @@ _MOST_NOISE = 2e-3  # rad; what is rougher than this is taken to be movement
 
 def wrapped(difference: Angles) -> Angles:
     """A difference of angles, the short way round. Drivers report endless joints within ±π."""
-    return difference - math.tau * np.round(difference / math.tau)
+    short: Angles = difference - math.tau * np.rint(difference / math.tau)
+    return short
 
 
 class _Stream:
@@ -129,7 +130,7 @@ class JointHistory:
 
         It is infinite for a joint that has been heard too briefly to tell.
         """
-        speeds = {}
+        speeds: dict[str, float] = {}
         for stream, members in self._grouped(names).items():
             rows = stream.since(stream.rows[-1, 0] - window)
             span, positions = rows[-1, 0] - rows[0, 0], wrapped(rows[:, 1:] - rows[-1, 1:])
@@ -151,7 +152,7 @@ class JointHistory:
 
     def steady_pose(self, names: Iterable[str]) -> dict[str, float]:
         """The positions of joints that hardly move, with their noise averaged out."""
-        pose = {}
+        pose: dict[str, float] = {}
         for stream, members in self._grouped(names).items():
             rows = stream.since(stream.rows[-1, 0] - SPEED_WINDOW)
             mean = rows[-1] + wrapped(rows - rows[-1]).mean(axis=0)

@@ -142,7 +142,8 @@ class Hardware:
             NotReady: The joint states are stale, or an arm moves.
         """
         self.states.poll()
-        pose, watched = {}, self.watched_joints()
+        pose: dict[str, float] = {}
+        watched = self.watched_joints()
         for controller in self.controllers.values():
             self._review_held(controller)
             pose |= controller.held.within(self.tolerances.goal)

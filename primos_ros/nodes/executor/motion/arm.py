@@ -9,6 +9,7 @@ import numpy as np
 from primos_ros.demos.trajectory import Trajectory
 from primos_ros.errors import MotionFailed, NotReady
 from primos_ros.motion.watching.following import Following, Stalled
+from primos_ros.motion.watching.history import wrapped
 from primos_ros.nodes.executor.arm_controller import GOAL_TIME, ArmController, SentGoal
 from primos_ros.nodes.executor.hardware import Hardware
 
@@ -92,9 +93,11 @@ class ArmMotion:
         elif self._result_due is None:
             self._result_due = self._hardware.pace.deadline(OVERRUN)
         elif self._result_due():
+            pose = self._hardware.states.pose(following.names)
+            apart = np.abs(wrapped(np.array([*pose.values()]) - self.end))
             raise MotionFailed(
                 f"Halted: no result from {name} {OVERRUN:.0f} s after the movement should have "
-                "ended. Check that it is active and that the arm is at its goal."
+                f"ended, with the arm {apart.max():.3f} rad from its goal. Check both."
             )
 
     def note_held_command(self) -> None:
