@@ -102,6 +102,7 @@ class SentGoal:
                 f"{result.error_code}, {result.error_string!r})."
             )
         if self.ended:
+            self.controller.require_ready()  # it may know the reason
             raise NotReady(f"Controller {name} rejected the goal. Is it active, with these joints?")
         if self.silence > ANSWER_SECONDS and not self.answered:
             raise NotReady(f"Controller {name} does not answer. Restart it.")
