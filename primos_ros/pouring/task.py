@@ -85,8 +85,8 @@ class Pouring(Task):
         shift, plain = self._shift(planner, alpha), super().plan
 
         def shifted(peak_tilt: float | None) -> Plan:
-            offset = shifted_pour(planner, alpha, shift, request.offset, peak_tilt=peak_tilt)
-            offset = request.offset if offset is None else offset
+            found = shifted_pour(planner, alpha, shift, request.offset, peak_tilt=peak_tilt)
+            offset = request.offset if found is None else found
             slowing = request.may_be_slowed
             adapted = replace(request, offset=offset, dose=False, allow_slowing=slowing)
             return plain(planner, adapted, alpha, pose)
@@ -108,7 +108,8 @@ class Pouring(Task):
         if plan.strokes:
             raise InvalidInput("A movement in which a gripper moves cannot be dosed.")
         doser = Doser(rig, TippingPath(planner, plan), weighing, Contents.known_to(planner))
-        return await doser.pour(request.target["grams"], _peak_tilt(planner, plan.alpha))
+        tilts = (_peak_tilt(planner, each) for each in (plan.alpha, planner.model.typical_alpha()))
+        return await doser.pour(request.target["grams"], *tilts)
 
     def _shift(self, planner: Planner, alpha: Array) -> Array:
         """(3,) from the bowl for which `alpha` is meant to the present one."""

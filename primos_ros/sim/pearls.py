@@ -7,13 +7,11 @@ itself with nothing left to fall, their steps wait until somebody looks or it ti
 
 import math
 from dataclasses import replace
-from numbers import Real
 from typing import Any
 
 import numpy as np
 
 from primos_ros.arrays import Array
-from primos_ros.errors import InvalidInput
 from primos_ros.motion.robot.scene import Bowl, Cup, Scene
 from primos_ros.motion.robot.shapes import make_pose
 from primos_ros.sim import props
@@ -43,10 +41,7 @@ class Pearls:
     def __init__(
         self, cup: Cup, bowl: Bowl, scene: Scene, friction: float, grams: float | None = None
     ) -> None:
-        if not (isinstance(friction, Real) and _FRICTIONS[0] <= friction <= _FRICTIONS[1]):
-            raise InvalidInput(
-                f"pearl_friction must be from {_FRICTIONS[0]} to {_FRICTIONS[1]}, not {friction}."
-            )
+        props.check_setting("pearl_friction", friction, *_FRICTIONS)
         self._cup, self._bowl, self._grams = cup, bowl, grams
         count = len(props.packing(cup, np.random.default_rng(0), grams))
         self._model = _build(cup, bowl, scene, count, friction)

@@ -56,8 +56,8 @@ def packing(cup: Cup, random: np.random.Generator, fill: float | None = None) ->
     Raises:
         InvalidInput: The cup cannot hold that fill.
     """
-    if fill is not None and not (isinstance(fill, Real) and 0 <= fill <= _MOST_GRAMS):
-        raise InvalidInput(f"fill must be from 0 to {_MOST_GRAMS:g} g, not {fill!r}.")
+    if fill is not None:
+        check_setting("fill", fill, 0, _MOST_GRAMS)
     wanted = PEARL_COUNT if fill is None else fill / PEARL_GRAMS
     width = 2 * PEARL_RADIUS
     places: list[tuple[float, float, float]] = []
@@ -99,6 +99,12 @@ def with_bowl_moved(robot: Robot, offset: ArrayLike) -> Robot:
         raise InvalidInput(f"The robot {robot.name} has no bowl to move. Leave bowl_offset out.")
     moved = replace(bowl, position=bowl.position + np.pad(shift, (0, 3 - len(shift))))
     return replace(robot, scene=replace(robot.scene, bowl=moved))
+
+
+def check_setting(name: str, value: object, least: float, most: float) -> None:
+    """Raise InvalidInput unless the value is a number in this range."""
+    if not (isinstance(value, Real) and least <= float(value) <= most):
+        raise InvalidInput(f"{name} must be from {least:g} to {most:g}, not {value!r}.")
 
 
 def seeded(seed: int) -> np.random.Generator:

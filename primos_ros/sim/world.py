@@ -15,7 +15,7 @@ from primos_ros.sim.arms import CUP, DAMPING_SECONDS, SCENE, build_arms
 from primos_ros.sim.engine import TIMESTEP, mujoco
 from primos_ros.sim.mechanics import Mechanics
 from primos_ros.sim.pearls import STEP, Pearls
-from primos_ros.sim.props import PEARL_FRICTION, PEARL_GRAMS, seeded, with_bowl_moved
+from primos_ros.sim.props import PEARL_FRICTION, PEARL_GRAMS, check_setting, seeded, with_bowl_moved
 
 SCALE_SECONDS = 0.1  # between two readings
 SCALE_LAG = 0.3  # s, about that of a laboratory balance
@@ -58,8 +58,7 @@ class World:
         pearl_friction: float = PEARL_FRICTION,
         scale_lag: float = SCALE_LAG,
     ) -> None:
-        if not 0 <= scale_lag <= _LONGEST_LAG:
-            raise InvalidInput(f"scale_lag must be from 0 to {_LONGEST_LAG:g} s, not {scale_lag}.")
+        check_setting("scale_lag", scale_lag, 0, _LONGEST_LAG)
         self.robot = self._described = robot
         self.joint_names = robot.joint_names
         self.model = build_arms(robot)

@@ -141,6 +141,16 @@ def test_a_last_digit_that_flickers_does_not_disturb_dosing(with_scale):
     assert backend.world.scale_grams == pytest.approx(90, abs=8)
 
 
+def test_a_balance_that_creeps_up_to_the_weight_is_waited_for(with_scale):
+    backend, shown = with_scale(lambda *_: round(shown[0], 1), scale_lag=0), [0.0]
+
+    def filter_():
+        shown[0] += (backend.world.scale_reading - shown[0]) * backend.world.timestep / 0.4
+
+    backend.world.observers.append(filter_)
+    assert backend.execute(dose(100)).outcomes["grams"] == pytest.approx(100, abs=8)
+
+
 def test_without_a_scale_nothing_moves(with_scale):
     rollout = with_scale(lambda *_: None).execute(dose(80))
     assert rollout.status is Status.REFUSED

@@ -1,20 +1,22 @@
 """How far the next pulse tips the cup.
 
-What is poured cannot be taken back, and pearls leave in avalanches. So each pulse aims at a share
-of what is missing. Its amount is taken to be linear in its step of tilt, and in the step and the
-amount of the pulse before. The factors come from pulses with simulated pearls.
+What is poured cannot be taken back, and pearls leave in avalanches. A pulse's amount grows about
+exponentially with its tilt, and with the flow that the pulse before has set going. So the step from
+one tilt to the next is linear in the logarithms of what is missing and of what has just come. The
+factors were fitted to simulated pours, for few large misses in about eight pulses.
 """
 
 import math
 
-_HEAD_START = math.radians(6)  # the first pulse stays this far below the taught tilt
-_SHARE = 0.38  # of what is missing, at which a pulse aims
-_GRAIN = 0.014  # of a large pour: a smaller lack is not worth a pulse
-# The step of tilt by which a pulse would give a large pour: on average, and in an avalanche.
-_SPAN, _AVALANCHE = math.radians(55), math.radians(10)
-# Without a step, a pulse gives these shares of the last amount, of the last step's, and of a grain.
-_AFTERFLOW, _BACKLOG, _TRICKLE = 0.35, 0.3, 0.7
-_LONGEST_STEP = math.radians(6)
+_GRAIN = 0.015  # of a large pour: a smaller lack is not worth a pulse
+# The first pulse stays below the taught tilt: by this much for a small pour, and for a large one.
+_HEAD_STARTS = math.radians(6), math.radians(2)
+_PER_MISSING, _PER_POURED = math.radians(3.35), math.radians(0.66)  # for a factor of e in grams
+_LEVEL = 4.5  # grains; with this many missing and nothing flowing, the tilt stays
+_RETURN = 0.89  # of the way back to the steepest tilt so far, below which little comes
+_BACKLOG = 0.15  # of the last step, whose pearls are yet to come
+_INSTABILITY = 0.255  # of the tilt beyond the usual one, since a steeper pile slides sooner
+_LONGEST_STEP, _FURTHEST = math.radians(6), math.radians(10)
 # While nothing comes, the step grows by the first at each pulse, up to the second.
 _DRY_GROWTH, _DRY_STEP = math.radians(0.3), math.radians(1)
 
@@ -23,8 +25,10 @@ class Aim:
     """The tilts of one series of pulses, in rad.
 
     Args:
-        taught_tilt: At which the demonstrations pour about the amount that is wanted.
+        target: The grams that are wanted.
         large_pour: The grams of one, which set the scale of all amounts.
+        taught_tilt: At which the demonstrations pour about `target`.
+        usual_tilt: That of the typical demonstration.
         limit: The steepest tilt that there is.
 
     Attributes:
@@ -33,21 +37,32 @@ class Aim:
         spent: How many pulses in a row have poured nothing at the limit.
     """
 
-    def __init__(self, taught_tilt: float, large_pour: float, limit: float) -> None:
-        self.tilt = self._steepest = min(taught_tilt - _HEAD_START, limit)
+    def __init__(
+        self, target: float, large_pour: float, taught_tilt: float, usual_tilt: float, limit: float
+    ) -> None:
+        small, large = _HEAD_STARTS
+        self.tilt = min(taught_tilt - small - (large - small) * target / large_pour, limit)
         self.grain, self.spent = _GRAIN * large_pour, 0
-        self._large_pour, self._limit = large_pour, limit
-        self._step, self._dry = 0.0, 0
+        self._usual_tilt, self._limit = usual_tilt, limit
+        self._steepest, self._step, self._dry = self.tilt, 0.0, 0
 
     def update(self, poured: float, missing: float) -> None:
         """Take in the grams that the pulse at `tilt` gave, and those that are still missing."""
         self._dry = self._dry + 1 if poured < self.grain / 2 else 0
         self.spent = self.spent + 1 if self._dry and self.tilt == self._limit else 0
         self._steepest = max(self._steepest, self.tilt)
-        wanted = _SHARE * missing - _AFTERFLOW * poured - _TRICKLE * self.grain
-        step = _SPAN * wanted / self._large_pour - _BACKLOG * self._step
-        step = min(step, self._steepest - self.tilt + _AVALANCHE * missing / self._large_pour)
+        step = (
+            _PER_MISSING * math.log(max(missing / self.grain, 1) / _LEVEL)
+            - _PER_POURED * math.log1p(max(poured / self.grain, 0))
+            + _RETURN * (self._steepest - self.tilt)
+            - _BACKLOG * self._step
+            - _INSTABILITY * _within(self.tilt - self._usual_tilt, _FURTHEST)
+        )
         if self._dry:
             step = max(step, min(_DRY_GROWTH * self._dry, _DRY_STEP))
-        self._step = min(max(step, -_LONGEST_STEP), _LONGEST_STEP)
+        self._step = _within(step, _LONGEST_STEP)
         self.tilt = min(self.tilt + self._step, self._limit)
+
+
+def _within(value: float, bound: float) -> float:
+    return min(max(value, -bound), bound)

@@ -13,8 +13,9 @@ TIME_LIMIT = 90.0  # s
 _RETREAT = math.radians(10)  # from a pulse's tilt, which stops the flow
 _HOLDING = math.radians(83)  # beyond this, the cup's wall holds little back
 _SWING = 0.3  # s each way, unless the limits make it longer
-_LONGEST_DELAY = 1.4  # s from the end of a pulse to its last reading; assumed until one is seen
-_QUIET = 0.15  # s beyond the delay, without a rise
+_LONGEST_DELAY = 1.5  # s from the end of a pulse to its last reading; assumed until one is seen
+_QUIET = 0.15  # s without a rise
+_SPARE = 0.05  # s beyond the longest delay that was seen
 _RESTLESS = 5.0  # s; a reading that rises for so long is not the cup's doing
 _EMPTY_PULSES = 2  # that pour nothing at the steepest tilt
 
@@ -33,26 +34,27 @@ class Doser:
         self._delay: float | None = None
         self._pulses = 0
 
-    async def pour(self, target: float, taught_tilt: float) -> str:
+    async def pour(self, target: float, taught_tilt: float, usual_tilt: float) -> str:
         """Pour `target` grams, and return to the start of the movement with the cup upright.
 
         Args:
-            taught_tilt: At which the demonstrations would pour that much, in rad.
+            taught_tilt, usual_tilt: See `Aim`.
 
         Returns:
             A sentence on how it went, with the reason if the target was not reached.
         """
+        large_pour = max(self._contents.largest_taught, target)
+        aim = Aim(target, large_pour, taught_tilt, usual_tilt, self._path.steepest)
         try:
-            await self._fill(target, taught_tilt)
+            await self._fill(target, aim)
             verdict = f"Dosed in {self._pulses} pulse{'s' * (self._pulses != 1)}."
         except _GiveUp as reason:
             verdict = f"Dosing gave up at {self._grams:g} of {target:g} g: {reason}."
         await self._travel((self._path.start, 0.0))
         return verdict
 
-    async def _fill(self, target: float, taught_tilt: float) -> None:
+    async def _fill(self, target: float, aim: Aim) -> None:
         path, began = self._path, self._rig.now()
-        aim = Aim(taught_tilt, max(self._contents.largest_taught, target), path.steepest)
         while not self._pulses or target - self._grams > aim.grain:
             if aim.spent == _EMPTY_PULSES:
                 raise _GiveUp(
@@ -89,11 +91,11 @@ class Doser:
             if grams > self._highest + noise:
                 self._highest, rose = grams, time
             silent = not weighing.signal.alive or rig.now() > ended + _RESTLESS
-            return silent or time >= max(due, rose) + _QUIET
+            return silent or time >= max(due, rose + _QUIET)
 
         await rig.until(shown)
         time, grams = weighing.latest()
-        if time < max(due, rose) + _QUIET:
+        if time < max(due, rose + _QUIET):
             restless = weighing.signal.alive and time > due
             raise _GiveUp("the scale does not settle" if restless else "the scale went silent")
         impossible = self._contents.impossible
@@ -102,4 +104,4 @@ class Doser:
             raise _GiveUp("the scale cannot be trusted")
         self._grams = grams
         if rose > -math.inf:
-            self._delay = max(self._delay or 0.0, rose - ended)
+            self._delay = max(self._delay or 0.0, rose - ended + _SPARE)
