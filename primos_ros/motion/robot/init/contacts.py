@@ -39,7 +39,7 @@ def find_contacts(robot: Robot) -> Contacts:
     poses = robot.home + spread * random.uniform(-1, 1, spread.shape)
     # The fingers are at home at every other pose.
     ends = np.reshape([(each.lower, each.upper) for each in robot.gripper_joints.values()], (-1, 2))
-    openings = random.uniform(*ends.T, (_SAMPLES, len(ends)))
+    openings = random.uniform(ends[:, 0], ends[:, 1], (_SAMPLES, len(ends)))
     openings[::2] = robot.kinematics.openings
     gaps = pairs.gaps(pairs.clearance, robot.kinematics.body_poses(poses, openings))
     near = gaps.widths < pairs.clearance
