@@ -1,5 +1,7 @@
 """What has to work alike behind every launch file."""
 
+from contextlib import contextmanager
+
 import numpy as np
 from control_msgs.action import FollowJointTrajectory
 from numpy.testing import assert_allclose
@@ -8,11 +10,13 @@ from primos_ros.msg import Status
 from rclpy.action import ActionClient
 from sensor_msgs.msg import JointState
 from support.goals import RawController, point
+from support.launching import CONTROL, NO_SCENE, Launched, require, write_yaml
 from support.rig import Rig, store_model, swings
 
 from primos_ros.demos.store.data_dir import Store
 from primos_ros.model import PriMo
 from primos_ros.motion import Robot
+from primos_ros.nodes.bringup.control import BROADCASTER, MOCK_HARDWARE
 from primos_ros.nodes.common.inbox import Inbox
 from primos_ros.nodes.common.messages import seconds
 
@@ -20,6 +24,51 @@ DARIAS = Robot.load("darias")
 RIGHT, LEFT = (list(arm.joint_names) for arm in DARIAS.arms.values())
 # Turning the last joint would spill the cup; this swing hardly tilts it.
 REACH = np.array([0.25, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0])
+HOME, WRIST = DARIAS.home[:7], np.eye(7)[6]
+# In place of gravity compensation, a controller through which the test is the hand. As on a real
+# arm, the joints move while the last position command stays what it was.
+GUIDED = {
+    "hardware_parameters": {"calculate_dynamics": True},
+    "teaching_controller": "hand",
+    "teaching_type": "forward_command_controller/ForwardCommandController",
+    "teaching_parameters": {"interface_name": "velocity"},
+}
+LAB = {
+    "update_rate": 100,
+    "command_interfaces": ["position", "velocity"],
+    "arms": {"right": GUIDED},
+}
+LAB_NAMES = {
+    "joint_states": "/lab/joint_states",
+    "controller_manager": "/lab/controller_manager",
+    "arms": {
+        "right": {"controller": "/lab/right_arm_controller", "teaching_controller": "/lab/hand"}
+    },
+}
+
+
+@contextmanager
+def running_lab(folder, **arguments):
+    """Both arms through hardware_plugin:=, in the namespace `lab`."""
+    require((*CONTROL, "forward_command_controller"))
+    robot = write_yaml(folder / "robot.yaml", NO_SCENE | {"ros": LAB})
+    with Launched(
+        folder, "darias", robot=robot, hardware_plugin=MOCK_HARDWARE, namespace="lab", **arguments
+    ) as launched:
+        yield Rig(launched.ready())
+
+
+def lab_to_attach_to(folder):
+    """A lab whose right arm has no executor yet: a second one would be refused."""
+    left_only = {"/**/executor": {"ros__parameters": {"arms": ["left"], "max_state_age": 3.0}}}
+    return running_lab(folder, parameters=write_yaml(folder / "left.yaml", left_only))
+
+
+def active_controllers(client):
+    from controller_manager_msgs.srv import ListControllers
+
+    listing = client.ask(ListControllers, "controller_manager/list_controllers", 30)
+    return {each.name for each in listing.controller if each.state == "active"} - {BROADCASTER}
 
 
 class RigOn(Rig):
