@@ -11,7 +11,7 @@ import yaml
 from rclpy.qos import DurabilityPolicy, QoSProfile
 from std_msgs.msg import Float64
 from support.arms import crane_file
-from support.launching import LAUNCH, Launched, require
+from support.launching import LAUNCH, Launched, require, write_yaml
 from support.lwr import JOINTS, LWR, REACH
 from support.rig import Rig
 from support.stack_checks import DARIAS, RigOn, record_fit_execute
@@ -26,6 +26,13 @@ pytestmark = [pytest.mark.ros_stack, pytest.mark.timeout(600)]
 @pytest.fixture(autouse=True)
 def _stack():
     require(LAUNCH)
+
+
+def simulator_alone(folder, **arguments):
+    """In the namespace `arm`. Its own executor leaves the controller to ours."""
+    elsewhere = {"/**/executor": {"ros__parameters": {"controllers.arm": "unused"}}}
+    parameters = write_yaml(folder / "elsewhere.yaml", elsewhere)
+    return Launched(folder / "arm", "sim", namespace="arm", parameters=parameters, **arguments)
 
 
 def test_record_fit_and_execute_then_ctrl_c_leaves_no_process(tmp_path):
@@ -50,7 +57,7 @@ def test_the_shared_launch_attaches_to_a_controller_by_name(tmp_path):
         "clock": "/arm/clock",
     }
     with (
-        Launched(tmp_path / "arm", "sim", robot="lwr", namespace="arm") as arm,
+        simulator_alone(tmp_path, robot="lwr") as arm,
         Launched(
             tmp_path / "ours",
             "nodes",
@@ -91,7 +98,7 @@ def test_the_yamls_ros_section_and_rviz_work_in_a_namespace_without_a_world_fram
     common = {"robot": robot, "require_measured_scene": False}
     ours = {"namespace": "a/b", "clock": "/arm/clock", "rviz": True, **common}
     with (
-        Launched(tmp_path / "arm", "sim", namespace="arm", **common) as arm,
+        simulator_alone(tmp_path, **common) as arm,
         Launched(tmp_path / "ours", "nodes", beside=arm, **ours) as launched,
     ):
         client, frames, grams = launched.ready().client(), set(), []

@@ -17,6 +17,7 @@ from primos_ros.nodes.client import Client
 from primos_ros.nodes.common.isolation import reserve_domain
 
 START_SECONDS = 240.0
+VERDICT = r"primos_ros is (ready|not ready)(: the doctor failed|.*doctor-\d+\]: process has fin)"
 LAUNCH = ("ros2launch", "ros2service")
 CONTROL = (*LAUNCH, "controller_manager", "joint_trajectory_controller", "robot_state_publisher")
 GAZEBO = (*CONTROL, "gz_ros2_control", "ros_gz_sim", "ros_gz_bridge")
@@ -93,7 +94,7 @@ class Launched:
     def verdict(self):
         """Wait for "ready", "not ready", or "ended" if the launch did."""
         for _ in range(int(START_SECONDS / 0.2)):
-            if said := re.search(r"primos_ros is (ready|not ready)", self.output()):
+            if said := re.search(VERDICT, self.output(), re.DOTALL):
                 return said[1]
             with suppress(subprocess.TimeoutExpired):
                 self.process.wait(0.2)

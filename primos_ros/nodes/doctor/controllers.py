@@ -68,6 +68,14 @@ def check_controller(
     yield Finding("controller", "problem", problem)
 
 
+def check_sole_executor(client: Client, controller: str) -> Iterator[Finding]:
+    """No executor of another namespace claims this controller, which would stop both."""
+    name = client.node.resolve_topic_name(controller)
+    if (count := client.node.count_publishers(f"{name}/_primos_executors")) > 1:
+        message = f"{count} executors claim {name}. End all but one; a killed one counts for 20 s."
+        yield Finding("nodes", "problem", message)
+
+
 def check_gripper(client: Client, name: str, gripper: Gripper, heard: Collection[str]) -> Finding:
     """A gripper is served and reported. If not, only movements that use it are refused."""
     action = client.node.resolve_topic_name(gripper.action)

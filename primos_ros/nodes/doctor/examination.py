@@ -21,6 +21,7 @@ from primos_ros.nodes.doctor import findings
 from primos_ros.nodes.doctor.controllers import (
     check_controller,
     check_gripper,
+    check_sole_executor,
     check_teaching,
     loaded_controllers,
     parameters_of,
@@ -170,6 +171,7 @@ class _Doctor:
             if not (given := parameters_of(client, "executor", [f"{k}.{name}" for k in kinds])):
                 raise NotReady("The executor has stopped answering. Look at its log.")
             arm = GuidedArm(name, robot.arms[name].joint_names, *given.values())
+            yield from check_sole_executor(client, arm.controller)
             if settings["ros1_link"]:  # which has been checked, with its managers
                 yield from (f for f in check_controller(client, arm, None) if f.level != "ok")
                 continue

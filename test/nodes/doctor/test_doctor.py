@@ -8,6 +8,7 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 from primos_ros.msg import Box
+from std_msgs.msg import String
 from support.controller_manager import TEACHING, MockManager
 from support.launching import NO_SCENE, write_yaml
 from support.lwr import JOINTS, LWR, REACH, START, lwr_swings
@@ -89,6 +90,7 @@ def test_it_judges_the_executors_scene_and_a_free_arm_and_unsafe_teaching(system
     manager = MockManager(client.node)
     manager.right.switch({manager.right.teaching, manager.right.holder})
     del manager.left.types[manager.left.holder]
+    client.node.create_publisher(String, "left_arm_controller/_primos_executors", 1)
     examined = threading.Event()
     driver = threading.Thread(target=client.wait, args=(examined.is_set, 120))
     driver.start()
@@ -98,6 +100,7 @@ def test_it_judges_the_executors_scene_and_a_free_arm_and_unsafe_teaching(system
     system.stop("executor", signal.SIGKILL)
     assert "are not measured" in problems["scene"]
     assert "launch again" in problems["scene"]
+    assert "2 executors claim" in problems["nodes"]
     assert "The arm is FREE" in problems["executor"]
     assert "left_arm_controller_holder is not loaded" in problems["hand-guiding"]
 
