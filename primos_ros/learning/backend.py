@@ -48,6 +48,10 @@ class RolloutBackend(Protocol):
         """What is measured, and what counts as a goal."""
 
     @property
+    def context(self) -> dict[str, float]:
+        """What the task's last `reset` made known."""
+
+    @property
     def hand(self) -> Hand | None:
         """Where a movement takes the hand, if the robot is known here."""
 
