@@ -17,6 +17,8 @@ sys.path.append(str(Path(__file__).parents[1]))
 
 SETTINGS = 24
 PROMISES = ("moved after stop", "contact", "jump", "false OK", "not stopped", "hang", "false halt")
+# A jump because the braking goal came late, or met another program's. See docs/safety.md.
+LIMITS = ("raced",)
 
 
 def campaign(movements: int, seed: int, settings_count: int = SETTINGS, only=None) -> Iterator:
@@ -57,8 +59,11 @@ def main() -> bool:
             print("  ended by a plain cancel:", sum(verdict.canceled for verdict in group))
             print("  ended by the controller's tolerances:", sum(each.aborted for each in group))
         print(f"  largest step: {max((verdict.step for verdict in group), default=0):.4f} rad")
-        print("  broken:", {name: sum(name in each.broken for each in group) for name in PROMISES})
-    return not any(verdict.broken for verdict in verdicts)
+        print(
+            "  broken:",
+            {name: sum(name in each.broken for each in group) for name in PROMISES + LIMITS},
+        )
+    return not any(name in verdict.broken for verdict in verdicts for name in PROMISES)
 
 
 if __name__ == "__main__":

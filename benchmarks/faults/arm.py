@@ -119,7 +119,7 @@ class Arm:
             before, self.goal, self._next = self.command, self._next, None
             self.goal.begin(now, self.measured)
             self.command = self._command_of(self.goal)
-            if (np.abs(self.command - self.measured) > self.goal.path_bound).any():
+            if self._off_path(self.goal):
                 self.command = before
                 self.hold(OFF_PATH)
             elif self.goal.ours:
@@ -160,6 +160,9 @@ class Arm:
     def _command_of(self, goal: Goal):
         return goal.curve(goal.time + self.make.modern * self.make.cycle)[0]
 
+    def _off_path(self, goal: Goal) -> bool:
+        return (np.abs(goal.curve(goal.time)[0] - self.measured) > goal.path_bound).any()
+
     def _judge(self, goal: Goal, now: float) -> None:
         self._feedback = (goal, now, goal.time, self.measured)
         error, past_end = np.abs(self.command - self.measured), goal.time - goal.curve.times[-1]
@@ -167,7 +170,7 @@ class Arm:
             self.succeeds_early = False
             self._report(goal, SUCCEEDED)
         elif past_end < 0:
-            if (error > goal.path_bound).any():
+            if (error > goal.path_bound).any() and self._off_path(goal):
                 self.hold(OFF_PATH)
         elif not (error > goal.goal_bound).any():
             if not self.withholds_result:

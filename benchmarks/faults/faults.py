@@ -155,6 +155,8 @@ FAULTS = [
 # The controller can still be told to brake, so none of these calls for a plain cancel.
 GENTLE = {stop, cancel, terminate, scaling, second_executor, sag}
 GENTLE |= {frozen_states, repeated_states, silent_states}
+# These can change what a braking goal meets after the executor has let go of it.
+RACING = {late_goals, foreign_goal, foreign_topic}
 
 
 def action_goal(request):

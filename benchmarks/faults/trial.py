@@ -7,7 +7,7 @@ from primos_ros.action import Run
 from primos_ros.msg import Status
 
 from benchmarks.faults.arm import Make
-from benchmarks.faults.faults import FAULTS, GENTLE, action_goal
+from benchmarks.faults.faults import FAULTS, GENTLE, RACING, action_goal
 from benchmarks.faults.lab import Lab
 from benchmarks.faults.settings import Setting
 
@@ -149,7 +149,9 @@ class Trial:
         ours = {"goal", "cancel"} if GENTLE.issuperset(self.faults) else {"goal"}
         verdict.step, cause = max((step for step in steps if step[1] in ours), default=(0.0, ""))
         if verdict.step > JUMP:
-            verdict.broken["jump"] = f"{verdict.step:.4f} rad, by a {cause}"
+            verdict.broken["raced" if RACING.intersection(self.faults) else "jump"] = (
+                f"{verdict.step:.4f} rad, by a {cause}"
+            )
         positions, count, last = self._true_path()[1], len(planner.joint_names), np.inf
         for pose in positions:
             if np.abs(pose - last).max() > 0.004:

@@ -52,6 +52,7 @@ class ControllerClock:
         self.stamps: list[float] = []
         self.times: list[float] = []
         self._tells_time = True
+        self._kinks: list[tuple[float, float]] = []  # where the factor changed between readings
         self._span = (0.0, 0.0)  # the times that fit the last reading
 
     def read(
@@ -87,7 +88,17 @@ class ControllerClock:
             time = max(min(expected, span[1] if span[1] < self._end else math.inf), span[0])
         self.stamps.append(stamp)
         self.times.append(time)
+        if len(self.stamps) > 3 and not self.steady:
+            self._find_kink()
         return True
+
+    def _find_kink(self) -> None:
+        """If the factor changed between the two readings before the last, find the moment."""
+        stamps, times = self.stamps[-4:], self.times[-4:]
+        before, between, after = np.diff(times) / np.diff(stamps)
+        if (between - before) * (after - between) > 0:
+            lasted = (stamps[2] - stamps[1]) * (after - between) / (after - before)
+            self._kinks.append((stamps[1] + lasted, times[1] + before * lasted))
 
     def _locate(
         self, positions: Array, velocities: Array | None, latest: float
@@ -140,6 +151,10 @@ class ControllerClock:
         rate = 1.0 if self.rate is None else self.rate
         early = (times[1] - times[0]) / (known[1] - known[0]) if len(known) > 1 else rate
         before, after = np.minimum(stamps - known[0], 0), np.maximum(stamps - known[-1], 0)
+        if kinks := self._kinks[bisect_left(self._kinks, (known[0],)) :]:
+            known, times = map(
+                list, zip(*sorted([*zip(known, times, strict=True), *kinks]), strict=True)
+            )
         return np.asarray(np.interp(stamps, known, times) + early * before + rate * after)
 
     def slowing(self, begin: float, end: float) -> float:

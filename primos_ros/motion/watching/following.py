@@ -90,9 +90,11 @@ class Following:
             return now - self._sent
         return float(self.timing.at(now - self.stamp_offset.seconds))
 
-    def on_time(self) -> bool:
-        """Whether the newest joint state is where the controller's last known pace puts the arm."""
+    def on_time(self, since: float) -> bool:
+        """Whether a joint state after the ROS time `since` bears out the last known pace."""
         stamps, positions = self._history.track(self.names, self._history.last_time(self.names))
+        if stamps[-1] + self._state_offset.seconds < since:
+            return False
         time = float(self.clock.at(stamps[-1] - self._skew() - self.deviation.lag)) + self.lead
         offset = self.deviation.offset()[0] if self.compared else 0.0
         return bool(
@@ -146,7 +148,9 @@ class Following:
         """Raise MotionFailed unless the arm follows. Call `observe` first."""
         newest = self._samples[-1][0][-1] - self._skew()
         overdue = now - self.stamp_offset.seconds - 2 * _SAMPLE_GAP
-        while self._uncompared and self._uncompared[0][0] <= max(newest, overdue):
+        # Only the next reading tells when the scaling factor changed before the last one.
+        unsure = len(self.clock.stamps) > 2 and not self.clock.steady
+        while len(self._uncompared) > unsure and self._uncompared[0][0] <= max(newest, overdue):
             stamp, actual = self._uncompared.popleft()
             if (measured := self._measured_at(stamp, actual)) is not None:
                 self._compare(stamp, measured)

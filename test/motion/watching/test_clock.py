@@ -55,3 +55,15 @@ def test_stamps_of_another_clock_are_placed_by_their_quickest_message():
     for stamp, now in [(5.0, 105.03), (5.05, 105.051), (5.1, 105.4)]:
         offset.note(stamp, now)
     assert offset.seconds == pytest.approx(100.001)
+
+
+def test_a_change_of_the_factor_between_two_readings_is_placed_exactly():
+    clock = ControllerClock(PATH)
+
+    def true_time(stamp):
+        return 0.2 * stamp + 0.7 * np.maximum(stamp - 0.53, 0)
+
+    for stamp in np.arange(0.05, 0.7, 0.05):
+        clock.read(stamp, stamp, PATH(true_time(stamp))[0], None, true_time(stamp))
+    moments = np.linspace(0.4, 0.7, 61)
+    assert clock.at(moments) == pytest.approx(true_time(moments), abs=1e-9)

@@ -110,9 +110,10 @@ class Braking:
         """Late feedback will do only without scaling, which the joint states must bear out."""
         if self._feedback_within(arm, LEAD):
             return True
-        self._hardware.states.poll()
+        hardware = self._hardware
+        hardware.states.poll()
         unscaled = self._feedback_within(arm, LATE_FEEDBACK) and arm.following.clock.rate == 1
-        return unscaled and arm.following.on_time()
+        return unscaled and arm.following.on_time(hardware.node.now() - hardware.pace.lead(LEAD))
 
     def _feedback_within(self, arm: ArmMotion, seconds: float) -> bool:
         following, hardware = arm.following, self._hardware
