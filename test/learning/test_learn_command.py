@@ -86,3 +86,18 @@ def test_another_file_named_as_the_checkpoint_is_left_alone(command, capsys):
     assert main([*command, "--target", "grams=50", "--checkpoint", str(model)]) == 1
     assert "no learning checkpoint" in capsys.readouterr().err
     assert model.read_bytes() == before
+
+
+def test_what_was_learnt_at_a_moved_bowl_serves_execute(command, capsys):
+    scene = ["--bowl-offset", "0.05", "-0.1", "--fill", "150"]
+    assert main([*command, "--target", "grams=50", *scene]) == 0
+    learnt, execute = json.loads(capsys.readouterr().out), ["execute", *command[1:], *scene]
+
+    def poured(*options):
+        assert main([*execute, "--outcome", "grams=50", *options]) == 0
+        return json.loads(capsys.readouterr().out)
+
+    rollout = poured()
+    assert rollout["rollouts_used"] == learnt["rollouts"]
+    assert rollout["outcomes"]["grams"] == pytest.approx(50, abs=12)
+    assert poured("--fresh")["outcomes"]["grams"] < 30

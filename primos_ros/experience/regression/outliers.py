@@ -38,11 +38,12 @@ def without_outliers(
     """A fit to the credible measurements, and which those are."""
     kept = ~far_from_all(measured.values, expected)
     process = fit(measured.rows(kept))
+    harmless = np.ptp(expected) / 4 if len(expected) else 0.0
     for _ in range(MAX_REFITS):
         residuals, errors = process.surprises()
         tried = measured.sources[kept] > Source.DEMONSTRATION
         # Of two rollouts that disagree, nobody can say which is right.
-        large = LARGE * process.spread * (1 if tried.sum() > 2 else 2)
+        large = max(LARGE * process.spread * (1 if tried.sum() > 2 else 2), harmless)
         surprise = np.abs(residuals) / errors * (np.abs(residuals) > large) * tried
         if kept.sum() < 4 or surprise.max() < SUSPECT:
             break
