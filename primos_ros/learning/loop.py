@@ -62,7 +62,7 @@ def learn(
     goal = target if isinstance(target, Goal) else backend.task.goal(target)
     strategy = strategy or Strategy()
     budget = budget_for(goal, max_rollouts, seed)
-    lookahead = executor and Lookahead(backend, executor)
+    lookahead = Lookahead(backend, executor) if executor else None
     settings = run_settings(goal, strategy, seed, place, backend.setup)
     record = RunRecord(backend, checkpoint, settings)
     record.settle_pending(goal, on_unfinished)

@@ -225,7 +225,7 @@ def _check(name: str, condition: Condition) -> None:
     for field, number in asdict(condition).items():
         if field == "required" or (number is None and isinstance(condition, Maximise)):
             continue
-        if not isinstance(number, Real) or not abs(number) < 1e100:
+        if not isinstance(number, Real) or not abs(float(number)) < 1e100:
             raise InvalidInput(f"The {field} for {name} must be a finite number, not {number!r}.")
         if field != "value" and not float(number) > 1e-100:
             raise InvalidInput(f"The {field} must be positive, not {number}, for {name}.")

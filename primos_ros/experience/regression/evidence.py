@@ -130,14 +130,14 @@ class Evidence:
         """Also each one's index among the rollouts, which is -1 for a demonstration."""
         taught = [m for m in self.taught if name in m.outcomes or taught_default is not None]
         taught = [taught[i] for i in latest_and_spread(len(taught), MAX_DEMONSTRATIONS)]
-        rows = np.flatnonzero([name in each.outcomes for each in self.rollouts])
-        rows = rows[latest_and_spread(len(rows), MAX_ROLLOUTS)]
+        rows = [row for row, each in enumerate(self.rollouts) if name in each.outcomes]
+        rows = [rows[i] for i in latest_and_spread(len(rows), MAX_ROLLOUTS)]
         chosen = [*taught, *(self.rollouts[row] for row in rows)]
         sources = np.array([Source.DEMONSTRATION] * len(taught) + list(map(self._source, rows)))
         values = np.array([each.outcomes.get(name, taught_default) for each in chosen])
         noisiness = np.where(sources == Source.DEMONSTRATION, TAUGHT_SCATTER, 1.0)
         measured = Measurements(self.features_of(chosen), sources, values, noisiness)
-        return measured, np.append(np.full(len(taught), -1), rows)
+        return measured, np.array([-1] * len(taught) + rows)
 
     def _source(self, row: int) -> Source:
         if self.rollouts[row].carried_over:

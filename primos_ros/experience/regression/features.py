@@ -1,9 +1,10 @@
 """What an outcome may depend on, as blocks of numbers of about unit size."""
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from primos_ros.arrays import Array
 from primos_ros.experience.regression.hand import Hand
@@ -12,6 +13,8 @@ from primos_ros.model import PriMo
 JOINT_SHIFT = 0.05  # rad on one joint that count as a unit of offset: about 3 cm at the hand
 HAND_SHIFT = 0.01  # m: the least that counts as a unit of the hand's place
 CONTEXT_RESOLUTION = 0.05  # of a context's size: less variation is a sensor's jitter
+
+Rows: TypeAlias = NDArray[np.intp] | NDArray[np.bool_]
 
 
 class Features(NamedTuple):
@@ -35,7 +38,7 @@ class Features(NamedTuple):
     hand_at_end: Array
     hand_on_way: Array
 
-    def rows(self, chosen: Array) -> "Features":
+    def rows(self, chosen: Rows) -> "Features":
         """Some of the movements."""
         return Features(*(block[chosen] for block in self))
 
@@ -51,7 +54,7 @@ class Encoder:
         mean = basis @ model.mean_weights.T
         furthest = int(np.linalg.norm(mean - mean[0], axis=1).argmax())
         # With this root, the distance between weights is the RMS distance between their paths.
-        self._root = np.linalg.qr(basis / len(basis) ** 0.5, mode="r").T
+        self._root = np.linalg.qr(basis / len(basis) ** 0.5)[1].T
         self._path, self._poses = (
             reader / max(float(np.linalg.norm(model.directions @ reader)), JOINT_SHIFT)
             for reader in (self._root, basis[[furthest, -1]].T / 2**0.5)

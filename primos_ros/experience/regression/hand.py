@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from primos_ros.arrays import Array
 from primos_ros.motion import Planner, Robot
@@ -18,9 +19,7 @@ class Hand:
         rows: Their places among the model's joints.
     """
 
-    def __init__(
-        self, robot: Robot, joint_names: Sequence[str], rows: Sequence[int] | Array
-    ) -> None:
+    def __init__(self, robot: Robot, joint_names: Sequence[str], rows: ArrayLike) -> None:
         self._kinematics, self._home, self._rows = robot.kinematics, robot.home, np.asarray(rows)
         self._columns = [robot.joint_names.index(name) for name in joint_names]
         carries = robot.kinematics.carries[:, self._columns]

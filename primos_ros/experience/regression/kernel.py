@@ -1,5 +1,6 @@
 """How alike the outcomes of two movements are: a sum of terms, each of a size to be fitted."""
 
+import math
 from enum import IntEnum
 from typing import NamedTuple
 
@@ -81,7 +82,7 @@ def steepest_slope(features: Features, values: Array) -> Array:
     inputs = inputs - inputs.mean(axis=0)
     gram = inputs @ inputs.T + SLOPE_RIDGE * np.eye(len(values))
     slopes: Array = inputs.T @ np.linalg.solve(gram, values - values.mean())
-    return slopes * features.alpha.shape[1] ** 0.5 / (float(np.linalg.norm(slopes)) or 1.0)
+    return slopes * math.sqrt(features.alpha.shape[1]) / (float(np.linalg.norm(slopes)) or 1.0)
 
 
 def _inputs(features: Features) -> Array:

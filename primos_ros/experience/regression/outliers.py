@@ -29,7 +29,8 @@ def far_from_all(values: Array, expected: Array) -> NDArray[np.bool_]:
         if max(nearest - rest.max(), rest.min() - nearest) > FAR * np.ptp(rest):
             far[order[:count]] = True
     repeated = far[1:] & far[:-1] & (np.abs(np.diff(values)) < np.abs(values - np.median(pool))[1:])
-    return far & ~np.append(repeated, False) & ~np.append(False, repeated)
+    far &= ~np.append(repeated, False) & ~np.append(False, repeated)
+    return far
 
 
 def without_outliers(

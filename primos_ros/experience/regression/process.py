@@ -3,10 +3,11 @@
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.special import softmax
 
 from primos_ros.arrays import Array
-from primos_ros.experience.regression.features import Features
+from primos_ros.experience.regression.features import Features, Rows
 from primos_ros.experience.regression.kernel import Source, steepest_slope, terms
 from primos_ros.model import Prediction
 from primos_ros.model.outcomes.gaussian_process import most_probable_scales
@@ -28,7 +29,7 @@ class Measurements(NamedTuple):
     values: Array
     noisiness: Array
 
-    def rows(self, chosen: Array) -> "Measurements":
+    def rows(self, chosen: Rows) -> "Measurements":
         """Some of them."""
         return Measurements(self.features.rows(chosen), *(column[chosen] for column in self[1:]))
 
@@ -119,7 +120,7 @@ class Process:
         asked = terms(features, np.full(len(features.alpha), Source.RECENT), self._steepest)
         parts = list(zip(self._sizes, asked, self._terms, strict=True))
         cross = sum(size * new.between(old) for size, new, old in parts) @ self._axes
-        prior = sum(size * new.variance() for size, new, _ in parts)
+        prior = self._sizes @ np.array([term.variance() for term in asked])
         variance = prior[:, None] - np.square(cross) @ (1 / variances).T
         mean = cross @ (self._projected / variances).T
         return Prediction(
@@ -127,7 +128,7 @@ class Process:
         )
 
 
-def latest_and_spread(count: int, most: int) -> Array:
+def latest_and_spread(count: int, most: int) -> NDArray[np.intp]:
     """At most so many of `count` indices: half of them the last ones, the others evenly spaced."""
     if count <= most:
         return np.arange(count)
