@@ -26,7 +26,7 @@ STEP_RATE, STEP_RATE_WITH_PEARLS = 250, 100
 GAIN = 0.3
 ROTOR_INERTIA = 0.1  # kg m²
 # Bullet multiplies the two coefficients of a contact; with this the pearls pour about as MuJoCo's.
-PEARL_FRICTION = 0.17
+PEARL_FRICTION = 0.21
 # DART, the default, takes ten times as long over the pearls.
 PHYSICS_ENGINE = "gz-physics-bullet-featherstone-plugin"
 _GROUND = Shape("ground", "box", np.array([40.0, 40.0, 1.0]), make_pose((0, 0, -0.5)))

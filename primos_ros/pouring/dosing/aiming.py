@@ -12,11 +12,13 @@ _GRAIN = 0.015  # of a large pour: a smaller lack is not worth a pulse
 # The first pulse stays below the taught tilt: by this much for a small pour, and for a large one.
 _HEAD_STARTS = math.radians(6), math.radians(2)
 _PER_MISSING, _PER_POURED = math.radians(3.35), math.radians(0.66)  # for a factor of e in grams
-_LEVEL = 4.5  # grains; with this many missing and nothing flowing, the tilt stays
+_LEVEL = 4.7  # grains; with this many missing and nothing flowing, the tilt stays
 _RETURN = 0.89  # of the way back to the steepest tilt so far, below which little comes
 _BACKLOG = 0.15  # of the last step, whose pearls are yet to come
 _INSTABILITY = 0.255  # of the tilt beyond the usual one, since a steeper pile slides sooner
 _LONGEST_STEP, _FURTHEST = math.radians(6), math.radians(10)
+# From a little below the usual tilt on, this much new tilt can release a large pour all at once.
+_SLIPPING, _AVALANCHE = math.radians(3), math.radians(7)
 # While nothing comes, the step grows by the first at each pulse, up to the second.
 _DRY_GROWTH, _DRY_STEP = math.radians(0.3), math.radians(1)
 
@@ -43,7 +45,7 @@ class Aim:
         small, large = _HEAD_STARTS
         self.tilt = min(taught_tilt - small - (large - small) * target / large_pour, limit)
         self.grain, self.spent = _GRAIN * large_pour, 0
-        self._usual_tilt, self._limit = usual_tilt, limit
+        self._large_pour, self._usual_tilt, self._limit = large_pour, usual_tilt, limit
         self._steepest, self._step, self._dry = self.tilt, 0.0, 0
 
     def update(self, poured: float, missing: float) -> None:
@@ -58,6 +60,8 @@ class Aim:
             - _BACKLOG * self._step
             - _INSTABILITY * _within(self.tilt - self._usual_tilt, _FURTHEST)
         )
+        known = max(self._steepest, self._usual_tilt - _SLIPPING)
+        step = min(step, known - self.tilt + _AVALANCHE * missing / self._large_pour)
         if self._dry:
             step = max(step, min(_DRY_GROWTH * self._dry, _DRY_STEP))
         self._step = _within(step, _LONGEST_STEP)
