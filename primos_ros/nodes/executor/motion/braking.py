@@ -30,6 +30,7 @@ FEEDBACK_WAIT = 0.2
 LATE_FEEDBACK = 1.0
 PREPARATION = 0.006  # for each arm's goal
 TRANSIT = 0.003  # at most, from sending a goal to the cycle that it is meant for
+_QUICKEST = 0.0007  # no goal gets there sooner
 _PUNCTUAL = 0.002
 
 _STANDING = 0.01  # a scaling factor
@@ -133,7 +134,7 @@ class Braking:
             if all(arm.following.clock.rate == 1 for arm in arms):
                 if self._hardware.node.now() < arrival + self._hardware.pace.lead(LEAD / 2):
                     break
-            elif self._wait_for(arrival - min(0.8 * cycle, TRANSIT)):
+            elif self._wait_for(arrival - min(cycle + _QUICKEST, TRANSIT)):
                 break
         for arm, brake in brakes.items():
             arm.braking, arm.end = arm.controller.send_goal(brake.goal), brake.end
