@@ -12,6 +12,7 @@ from __future__ import division
 
 import bisect
 import math
+import threading
 import time
 
 import actionlib
@@ -68,23 +69,19 @@ class Curve(object):
                 self.times.append(start + point.time_from_start.to_sec())
                 self.states.append([[row[column] for row in given] for column in columns])
 
-    def at(self, when):
-        """Each joint's position, velocity and acceleration."""
+    def at(self, when, order=0):
+        """Each joint's position, or its derivative of that order."""
         index = bisect.bisect_right(self.times, when)
         if not 0 < index < len(self.times):
-            return [(joint[0], 0.0, 0.0) for joint in self.states[max(index - 1, 0)]]
-        begin, end, states = self.times[index - 1], self.times[index], []
-        if index not in self.segments:
-            ends = zip(*self.states[index - 1 : index + 1])
-            self.segments[index] = [polynomial(end - begin, *each)[::-1] for each in ends]
-        for coefficients in self.segments[index]:
-            position = velocity = acceleration = 0.0
-            for coefficient in coefficients:
-                acceleration = acceleration * (when - begin) + 2 * velocity
-                velocity = velocity * (when - begin) + position
-                position = position * (when - begin) + coefficient
-            states.append((position, velocity, acceleration))
-        return states
+            return [0.0 if order else joint[0] for joint in self.states[max(index - 1, 0)]]
+        if (index, order) not in self.segments:
+            span = self.times[index] - self.times[index - 1]
+            joints = [polynomial(span, *ends) for ends in zip(*self.states[index - 1 : index + 1])]
+            for _ in range(order):
+                joints = [[power * c for power, c in enumerate(each)][1:] for each in joints]
+            self.segments[index, order] = [(each + [0.0] * 6)[:6] for each in joints]
+        t, joints = when - self.times[index - 1], self.segments[index, order]
+        return [a + t * (b + t * (c + t * (d + t * (e + t * f)))) for a, b, c, d, e, f in joints]
 
 
 class Darias(object):
@@ -93,6 +90,7 @@ class Darias(object):
     def __init__(self):
         prefix = rospy.get_param("~prefix", "/darias_control/darias")
         self.step = rospy.get_param("~step", 0.02)
+        self.lock = threading.Lock()
         self.arms, self.guided, self.heard = [], set(), (None, 0.0)
         topic = rospy.get_param("~joint_state", prefix + "/joint_state")
         rospy.Subscriber(topic, rospy.AnyMsg, self.hear, tcp_nodelay=True)
@@ -124,7 +122,14 @@ class Darias(object):
     def set_mode(self, mode):
         request = srv.SettingsUpdateRequest()
         request.mask, request.settings.mode = request.MODE, mode
+        self.mode_set = time.time()
         self.settings(request)
+
+    def ensure_command_mode(self):
+        """Another program may have changed the mode. Two arms that start together set it once."""
+        with self.lock:
+            if not self.busy() and time.time() - self.mode_set > STALE_SECONDS:
+                self.set_mode(COMMAND_MODE)
 
     def guide(self, groups):
         """Free exactly these groups. If that fails, none is free."""
@@ -174,8 +179,7 @@ class Arm(object):
         try:
             self.require_ready(trajectory)
             self.curve, samples = self.sample(trajectory)
-            if not self.darias.busy():
-                self.darias.set_mode(COMMAND_MODE)  # another program may have changed it
+            self.darias.ensure_command_mode()
             goal = self.goto(samples, stamped=not trajectory.header.stamp.is_zero())
         except (
             ValueError,
@@ -201,7 +205,7 @@ class Arm(object):
             self.announce()
 
     def sample(self, trajectory):
-        """The curve from the measured pose, and its times and states at every step."""
+        """The curve from the measured pose, and its times and poses at every step."""
         pose, now = self.darias.pose(), rospy.get_time()
         rest = [(pose[name], 0.0, 0.0) for name in self.joints]
         begin = max(now, trajectory.header.stamp.to_sec())
@@ -211,12 +215,12 @@ class Arm(object):
             raise ValueError("The times must rise from the start, and end within ten minutes.")
         count = int(math.ceil(span / self.darias.step))
         times = [now + span * index / count for index in range(count + 1)]
-        states = [curve.at(when) for when in times]
-        if not all(abs(joint[0]) < 10 for state in states for joint in state):
+        samples = [(when, curve.at(when)) for when in times]
+        if not all(abs(sum(pose)) < 100 for _, pose in samples):
             raise ValueError("A position is no angle of a joint.")
-        if self.probe != "passed" and not (self.probe == "running" and gentle(states)):
+        if self.probe != "passed" and not (self.probe == "running" and gentle(curve, times)):
             raise ValueError(LOCKED)
-        return curve, [(when, [j[0] for j in state]) for when, state in zip(times, states)]
+        return curve, samples
 
     def goto(self, samples, stamped):
         """The goal that begins now. Preparing it took time, which a stamp does not wait for."""
@@ -258,8 +262,8 @@ class Arm(object):
             state.actual.positions = state.desired.positions = [pose[name] for name in self.joints]
             state.desired.velocities = [0.0] * len(self.joints)
             if self.handle is not None:
-                wanted = self.curve.at(state.header.stamp.to_sec())
-                state.desired.positions, state.desired.velocities, _ = zip(*wanted)
+                state.desired.positions = self.curve.at(state.header.stamp.to_sec())
+                state.desired.velocities = self.curve.at(state.header.stamp.to_sec(), 1)
                 self.judge(pose)
             if self.group not in self.darias.guided:
                 self.states.publish(state)
@@ -268,7 +272,7 @@ class Arm(object):
         """The joints that are further than their bounds from the curve at that time."""
         wanted = dict(zip(self.joints, self.curve.at(when)))
         named = [each for each in bounds if each.name in wanted]
-        return [b.name for b in named if 0 < b.position < abs(wanted[b.name][0] - pose[b.name])]
+        return [b.name for b in named if 0 < b.position < abs(wanted[b.name] - pose[b.name])]
 
     def judge(self, pose):
         goal, status, now = self.handle.get_goal(), self.sent.get_goal_status(), rospy.get_time()
@@ -287,13 +291,14 @@ class Arm(object):
             self.halt(Result.GOAL_TOLERANCE_VIOLATED, "Darias did not arrive in time.")
 
 
-def gentle(states):
+def gentle(curve, times):
     """Whether only the last joint moves, a little and slowly."""
-    reach = [NEAR] * (len(states[0]) - 1) + [PROBE_REACH]
+    rest = curve.at(times[0])
+    reach = [NEAR] * (len(rest) - 1) + [PROBE_REACH]
     return all(
-        abs(joint[0] - start[0]) <= bound and abs(joint[1]) <= PROBE_SPEED
-        for state in states
-        for joint, start, bound in zip(state, states[0], reach)
+        abs(position - start) <= bound and abs(speed) <= PROBE_SPEED
+        for when in times
+        for position, speed, start, bound in zip(curve.at(when), curve.at(when, 1), rest, reach)
     )
 
 

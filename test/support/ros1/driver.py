@@ -53,9 +53,9 @@ class Follower(Idle):
             self.running = running
 
     def at(self, when):
-        return next(c for c in self.curves[::-1] if c.times[0] <= when or c is self.curves[0]).at(
-            when
-        )
+        """Each joint's commanded position, velocity and acceleration."""
+        curve = [self.curves[0], *(each for each in self.curves if each.times[0] <= when)][-1]
+        return list(zip(*(curve.at(when, order) for order in range(3)), strict=True))
 
     def follow(self, trajectory):
         """Replace the path from the stamp on; an empty one holds the measured pose."""
