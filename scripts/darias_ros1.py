@@ -34,7 +34,7 @@ STALE_SECONDS = 0.5
 LONGEST_SECONDS = 600.0
 NEAR = 0.01  # rad
 PROBE_REACH, PROBE_SPEED = 0.15, 0.5  # rad and rad/s
-LAGS = [0.025 * step for step in range(11)]  # s, as far as the probe allows
+EXTRA_DELAY = 0.05  # s by which a movement may be later than the probe's was
 LOCKED = "Nothing moves until `primos doctor --probe` has measured how Darias follows and stops."
 UNDER_WAY = (GoalStatus.PENDING, GoalStatus.ACTIVE, GoalStatus.PREEMPTING, GoalStatus.RECALLING)
 
@@ -168,7 +168,9 @@ class Arm(object):
         rospy.Subscriber(action + "/cancel", GoalID, lambda goal: goal.id or self.halt())
 
     def announce(self):
-        self.probe = rospy.get_param(self.name + "/probe", "needed")
+        settings = rospy.get_param(self.name, {})
+        self.probe, latest = settings.get("probe"), settings.get("delay", 0.25) + EXTRA_DELAY
+        self.lags = [latest * step / 10 for step in range(11)]
         notice = "" if self.probe == "passed" else LOCKED
         if notice != self.notice:
             self.notice = notice
@@ -279,7 +281,8 @@ class Arm(object):
         overdue = now - self.curve.times[-1]
         off = self.beyond(goal.path_tolerance if overdue < 0 else goal.goal_tolerance, pose, now)
         if overdue < 0 and off:  # being late is not leaving the path
-            off = min((self.beyond(goal.path_tolerance, pose, now - lag) for lag in LAGS), key=len)
+            tries = (self.beyond(goal.path_tolerance, pose, now - lag) for lag in self.lags)
+            off = min(tries, key=len)
         if status not in UNDER_WAY + (GoalStatus.SUCCEEDED,):
             self.halt(Result.INVALID_GOAL, "Darias ended the goto with status %d." % status)
         elif overdue < 0 and off:

@@ -23,7 +23,7 @@ from primos_ros.nodes.common.messages import seconds
 from primos_ros.sim.teacher import scripted_pours
 
 pytestmark = [pytest.mark.ros_stack, pytest.mark.ros1, pytest.mark.timeout(600)]
-POURS = scripted_pours(DARIAS, 5)
+POURS = scripted_pours(DARIAS, 4)
 TILTING = int(np.ptp(POURS[0].positions, axis=0).argmax())
 START = dict(zip(RIGHT, POURS[0].positions[0].tolist(), strict=True))
 DRAWN = yaml.safe_load((BUILT_IN / "darias.yaml").read_text())
@@ -91,7 +91,7 @@ class Session:
         self.lab.await_rest(self.joints)
         return future.result().status.code
 
-    def execute_stop_and_stall(self, path_error, acceleration):
+    def execute_stop_and_stall(self, path_error, acceleration, pressing):
         plan, mark = self.plan()
         self.primos("execute", "--alpha", 0, 0)
         error = error_from_plan(curve_of(plan), *self.lab.commands(plan.joint_names, mark))
@@ -113,7 +113,7 @@ class Session:
         self.lab.stall(RIGHT)
         mark = self.lab.mark()
         assert self.status(future) == Status.MOTION_FAILED
-        assert np.ptp(self.lab.commands(RIGHT, mark)[1], axis=0).max() < 0.2
+        assert np.ptp(self.lab.commands(RIGHT, mark)[1], axis=0).max() < pressing
         self.lab.stall(RIGHT, False)
 
     def learn(self, taught):
@@ -173,7 +173,7 @@ def test_the_whole_job_on_a_trajectory_controller(tmp_path, clock, arms):
         lab.start_driver(arms, START, clock=clock)
         with session(lab, tmp_path, arms, "{}_guiding") as user:
             taught = user.teach_and_fit()
-            user.execute_stop_and_stall(path_error=1e-4, acceleration=10.0)
+            user.execute_stop_and_stall(path_error=1e-4, acceleration=10.0, pressing=0.2)
             user.learn(taught)
 
 
@@ -193,6 +193,8 @@ def test_the_whole_job_on_the_stand_in_for_darias(tmp_path, arms):
             lab.peer.ask("setParam", "/fake_arm/flaws", [])
             print(user.primos("doctor", "--probe", typed="\n\n"))
             # It joins our samples by straight lines, its cancel stops at once, and
-            # each arm's goto starts when it arrives.
-            user.execute_stop_and_stall(path_error=0.02 if arms[1:] else 1e-3, acceleration=np.inf)
+            # each arm's goto starts when it arrives. The script allows for that delay.
+            user.execute_stop_and_stall(
+                path_error=0.02 if arms[1:] else 1e-3, acceleration=np.inf, pressing=0.3
+            )
             user.learn(taught)

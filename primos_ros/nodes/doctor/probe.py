@@ -59,21 +59,24 @@ def _probe(client: Client, link: LinkSettings, arm: str, operator: Operator) -> 
         raise Canceled(f"The {arm} arm was not probed, and has not moved.")
     if client.offers("executor/stop", 0.5):
         client.call("executor/stop")
-    _set_lock(link.master, controller, "running")
+    _tell_script(link.master, controller, delay=MAX_DELAY, probe="running")
     passed = False
     try:
         findings = list(wrist.measure())
         passed = all(each.level == "ok" for each in findings)
     finally:
         wrist.cancel()
-        _set_lock(link.master, controller, "passed" if passed else "failed")
+        _tell_script(
+            link.master, controller, delay=wrist.delay, probe="passed" if passed else "failed"
+        )
     client.wait(lambda: not passed or not not_ready(client, controller), ANSWER_SECONDS)
     return findings
 
 
-def _set_lock(master: str, controller: str, state: str) -> None:
+def _tell_script(master: str, controller: str, **parameters: str | float) -> None:
     try:
-        visitor(master).ask("setParam", f"{absolute(controller)}/probe", state)
+        for name, value in parameters.items():
+            visitor(master).ask("setParam", f"{absolute(controller)}/{name}", value)
     except OSError as error:
         raise NotReady(f"The ROS 1 master at {master} does not answer ({error}).") from error
 
@@ -83,7 +86,7 @@ class _Wrist:
 
     def __init__(self, client: Client, link: LinkSettings, arm: str) -> None:
         self._client, self._names = client, tuple(link.robot.arms[arm].joint_names)
-        self.joint = self._names[-1]
+        self.joint, self.delay = self._names[-1], MAX_DELAY
         self._limits = link.robot.limits([self.joint])
         self._inbox = Inbox.open(client.node, JointState, link.joint_states, 5000)
         action = f"{link.controllers[arm][0]}/follow_joint_trajectory"
@@ -127,7 +130,8 @@ class _Wrist:
             (np.abs(plan.positions(times - began - delay)[:, 0] - turned).max(), delay)
             for delay in np.arange(-0.02, MAX_DELAY, 0.001)
         )
-        seen = f"{self.joint} was within {error:.4f} rad of the path, {max(delay, 0):.2f} s late"
+        self.delay = max(float(delay), 0.0)
+        seen = f"{self.joint} was within {error:.4f} rad of the path, {self.delay:.2f} s late"
         if error <= MAX_PATH_ERROR:
             return Finding("path", "ok", f"{seen}.")
         return Finding(

@@ -14,6 +14,7 @@ state = JointState(name=sys.argv[1:], position=list(zeros), velocity=zeros, effo
 began = time.monotonic()
 for count in itertools.count():
     due = began + count / 1000
-    time.sleep(max(due - time.monotonic(), 0))
+    if (early := due - time.monotonic()) > 0:
+        time.sleep(early)
     state.header.stamp, state.position[0] = rospy.Time.from_sec(due), count * 1e-6
     publisher.publish(state)
