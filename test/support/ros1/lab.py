@@ -12,6 +12,7 @@ import struct
 import subprocess
 import time
 from contextlib import suppress
+from decimal import Decimal
 from pathlib import Path
 
 import numpy as np
@@ -181,13 +182,16 @@ class Ros1Lab:
         return self.log.stat().st_size
 
     def commands(self, joints, since):
-        """The driver's times, and its commands to these joints, in every cycle since a mark."""
+        """Each cycle since a mark: the driver's time from the first on, and its commands."""
         with self.log.open() as log:
             names = log.readline().strip().split(",")
             log.seek(since)
             lines = log.read().split("\n")[1:-1]
-        table = np.array([line.split(",") for line in lines], float).reshape(-1, len(names))
-        return table[:, 0], table[:, [names.index(name) for name in joints]]
+        rows = [line.split(",") for line in lines]
+        # A double rounds a wall time by 0.2 µs, which would show as acceleration.
+        times = np.array([float(Decimal(row[0]) - Decimal(rows[0][0])) for row in rows])
+        table = np.array(rows, float).reshape(-1, len(names))
+        return times, table[:, [names.index(name) for name in joints]]
 
     def watch(self, joints, seconds):
         """The commands of the next `seconds`."""
