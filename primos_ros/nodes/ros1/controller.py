@@ -93,11 +93,6 @@ class Controller:
     @property
     def problem(self) -> str:
         """Why the controller cannot be reached, as a sentence; empty if it can."""
-        if not (cause := self._disconnection()) and self._unconfirmed:
-            return f"ROS 1's controller {self.name} does not answer. Check its driver."
-        return cause
-
-    def _disconnection(self) -> str:
         lost = f"No connection to ROS 1's controller {self.name}"
         for subscription in (self._statuses, self._results, self.command.states):
             if cause := subscription.problem:
@@ -106,14 +101,18 @@ class Controller:
             return f"Several ROS 1 nodes serve {self.name}: {', '.join(servers)}. End all but one."
         if time.monotonic() - self._heard > SILENT_SECONDS:
             return f"ROS 1's controller {self.name} is silent. Check its driver and the network."
-        for publication in self._publications:
-            if self._server not in publication.peers:
-                ours = self._peer.listener.address if self._peer.listener else "this computer"
-                return (
-                    f"{lost}: {self._server} has not connected to {publication.topic}. A firewall "
-                    f"must let it reach every port of {ours}."
-                )
+        if self._unconfirmed:
+            return f"ROS 1's controller {self.name} did not answer in time. The link reconnects."
+        if unread := self._unread():
+            ours = self._peer.listener.address if self._peer.listener else "this computer"
+            return (
+                f"{lost}: {self._server} has not connected to {unread[0]}. A firewall must let it "
+                f"reach every port of {ours}."
+            )
         return ""
+
+    def _unread(self) -> list[str]:
+        return [each.topic for each in self._publications if self._server not in each.peers]
 
     def send(self, request: TrajectoryGoal) -> Goal:
         """Send a goal. Raises InvalidInput or NotReady for one that must not be sent."""
@@ -135,6 +134,7 @@ class Controller:
         self._cancels.publish(messages.encode(_id(goal_id)))
         if any(goal.id == goal_id and not goal.accepted for goal in self.goals):
             self._goals.disconnect()  # or TCP would deliver it when a pulled cable is back
+            self._unconfirmed = True
 
     def hold(self, result: Result, *, answering: bool = True) -> None:
         """Stop the command at once, and end our goals with this result.
@@ -179,7 +179,7 @@ class Controller:
             for goal in self.goals:
                 if goal.id in active and not goal.accepted:
                     self._accept(goal)
-            if self._unconfirmed and not self._disconnection():
+            if self._unconfirmed and not self._unread():
                 self._unconfirmed = False
                 self.command.hold()
 
