@@ -32,7 +32,7 @@ def striking_model(teacher: int) -> PriMo:
     return PriMo.fit(runpy.run_path(str(PUCK))["strikes"](12, teacher))
 
 
-def pour(seed: int) -> tuple[SimBackend, Goal]:
+def pour(seed: int, data_dir: str | None = None) -> tuple[SimBackend, Goal]:
     """80 to 140 g within 5 g, into a bowl that has shrunk and moved, with other pearls.
 
     The movement does not follow the bowl, and the planner lets it spill.
@@ -46,6 +46,7 @@ def pour(seed: int) -> tuple[SimBackend, Goal]:
         task=Pouring(follow_bowl=False),
         bowl_offset=0.04 * np.array([np.cos(heading), np.sin(heading)]),
         pearl_friction=0.35,
+        data_dir=data_dir,
     )
     return backend, backend.task.goal({"grams": grams}, 5.0)
 

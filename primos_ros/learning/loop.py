@@ -7,6 +7,7 @@ from concurrent.futures import Executor
 import numpy as np
 
 from primos_ros.errors import InvalidInput
+from primos_ros.experience.setups import changed_parts
 from primos_ros.learning.backend import Rollout, RolloutBackend, Status
 from primos_ros.learning.checkpoint import Attempt
 from primos_ros.learning.parallel import Lookahead
@@ -106,15 +107,17 @@ class _Search:
 
     def run(self, report_patience: float, lookahead: Lookahead | None) -> Result:
         """Go on until the stopping rule, the budget or a series of failures ends the run."""
-        backend, record = self._backend, self._record
+        backend, record, setup = self._backend, self._record, self._backend.setup
         confirming = record.needs_confirming and self._run.verdict is Verdict.STOP
         context: dict[str, float] = {}
         refused = unmeasured = seed = 0
         while confirming or not self._over():
-            confirming, repeat = False, self._run.repeat
+            repeat = self._run.repeat
             if not refused:  # a refusal leaves the task as it was reset
                 seed = self._seed_for(self._draws, self._repeats + 1 if repeat else 0)
                 context = backend.reset(seed)
+            if changed := ", ".join(changed_parts(setup, backend.setup)):
+                return self._run.result(f"The set-up has changed ({changed}). Begin a new run.")
             if not record.attempts and backend.context:
                 record.checkpoint.context_names = sorted(backend.context)
                 self._restore()
@@ -127,6 +130,7 @@ class _Search:
             else:
                 rollout = backend.run(*movement)
             measured = self._finish(Attempt(movement, rollout), report_patience)
+            confirming &= not measured
             refused = refused + 1 if rollout.status is Status.REFUSED else 0
             unmeasured = 0 if measured else unmeasured + (not refused)
             if refused == MAX_REFUSED:

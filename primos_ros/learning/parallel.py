@@ -8,7 +8,6 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor, Future, ProcessPoolExecutor
 from contextlib import contextmanager
 from functools import lru_cache
-from importlib import import_module
 
 from primos_ros.arrays import Array
 from primos_ros.errors import InvalidInput, NotReady
@@ -30,10 +29,10 @@ def workers(processes: int = 1, scheduler: str | None = None) -> Iterator[Execut
     """
     if scheduler:
         with needs("distributed", "A Dask scheduler"):
-            distributed = import_module("distributed")
+            from distributed import Client
 
         try:
-            client = distributed.Client(scheduler, timeout=CONNECT_SECONDS, set_as_default=False)
+            client = Client(scheduler, timeout=CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError) as error:
             raise NotReady(f"No Dask scheduler answers at {scheduler}: {error}") from error
         with client:

@@ -18,6 +18,7 @@ from primos_ros.model import PriMo
 from primos_ros.tasks import Goal, Task
 
 PATIENCE = {True: 6, False: 24}  # rollouts without a gain, by whether the learner refines
+_TRY_MORE = "Allow more rollouts to go on, or teach movements nearer to the target."
 
 
 class LearningRun:
@@ -127,8 +128,8 @@ class LearningRun:
         return True
 
     def result(self, why_ended: str) -> Result:
-        """The confirmed movement, or the best one tried and `why_ended`."""
-        goal, stopped = self._goal, self.verdict is Verdict.STOP
+        """The confirmed movement, or the best one tried and the failure that ended the run."""
+        goal, stopped = self._goal, self.verdict is Verdict.STOP and not why_ended
         answer = self.referee.answer() if stopped or goal.optimised else []
         count = f"{len(self.history)} rollout{'s' * (len(self.history) != 1)}"
         scatter = self.referee.on_scatter(reached=bool(answer))
@@ -184,6 +185,3 @@ class LearningRun:
         alpha, offset = self._space.movement(parameters)
         # The outcome learner keeps out of the gaps between styles by itself.
         return Candidate(alpha if self.learner.refines else self._region.nearest(alpha), offset)
-
-
-_TRY_MORE = "Allow more rollouts to go on, or teach movements nearer to the target."

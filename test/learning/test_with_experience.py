@@ -1,5 +1,6 @@
 """Runs whose rollouts are in a log."""
 
+import dataclasses
 import json
 import threading
 
@@ -103,3 +104,24 @@ def test_a_finished_checkpoint_of_version_1_must_prove_itself_again(log, checkpo
     result = learn(backend, TARGET, checkpoint=checkpoint)
     assert result.history[2].outcomes["grams"] < 80
     assert backend.succeeds(result)
+
+
+def test_a_finished_run_is_not_claimed_again_while_nothing_can_be_measured(log, checkpoint):
+    class WithContext(LoggedPour):
+        def run(self, alpha, offset=None):
+            return dataclasses.replace(super().run(alpha, offset), context={"bowl_x": 0.6})
+
+    assert learn(WithContext(MODEL, log), TARGET, checkpoint=checkpoint).reached
+    backend = WithContext(MODEL, log)
+    backend.measured = lambda outcomes: {}
+    assert not learn(backend, TARGET, checkpoint=checkpoint).reached
+    assert backend.runs == 3
+
+
+def test_a_change_of_the_setup_in_mid_run_ends_it(log):
+    backend = LoggedPour(MODEL, log, "speed_scale=1.0", lag=0.1)
+    result = learn(
+        backend, TARGET, on_rollout=lambda *_: setattr(backend, "setup", "speed_scale=0.5")
+    )
+    assert (result.reached, backend.runs) == (False, 1)
+    assert "changed (speed_scale)" in result.message

@@ -1,0 +1,50 @@
+"""Whether "reached" is true, and what a second amount costs. Both pour with the default learner."""
+
+import argparse
+import tempfile
+
+import numpy as np
+from runs import mean_outcomes
+from scenes import pour, pouring_model, teacher_of
+
+from primos_ros.learning import SimBackend, Strategy, learn
+
+DEFAULT = Strategy(widen=True)  # as `primos learn --sim`
+
+
+def claims(tolerance: float, runs: int, checks: int) -> None:
+    """Amounts of 30 to 170 g in the scene as taught, each claim tested on unseen packings."""
+    counts, misses, named = [], [], 0
+    for seed in range(runs):
+        backend = SimBackend(pouring_model(teacher_of(seed)))
+        grams = np.random.default_rng(seed).uniform(30, 170)
+        goal = backend.task.goal({"grams": grams}, tolerance)
+        result = learn(backend, goal, strategy=DEFAULT, seed=seed)
+        named += "out of reach" in result.message
+        if result.reached:
+            counts.append(result.rollouts)
+            misses.append(mean_outcomes(backend, goal, result.best, range(checks))["grams"] - grams)
+    print(f"Within {tolerance:g} g: {len(counts)} of {runs} claimed, {named} named out of reach.")
+    print(f"Rollouts {sorted(counts)}; misses {np.sort(np.abs(misses)).round(1).tolist()}")
+
+
+def second_amounts(runs: int) -> None:
+    """In the study's pouring scene, within 10 g: the seed's amount, then one 40 g away."""
+    counts = []
+    for seed in range(runs):
+        with tempfile.TemporaryDirectory() as data_dir:
+            backend, goal = pour(seed, data_dir)
+            first = goal.target["grams"]
+            amounts = first, first + (40 if first < 110 else -40)
+            results = [learn(backend, {"grams": g}, strategy=DEFAULT, seed=seed) for g in amounts]
+        counts.append([result.rollouts if result.reached else np.inf for result in results])
+    print("First and second amount:", counts, "medians", np.median(counts, axis=0))
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--runs", type=int, default=20)
+    runs = parser.parse_args().runs
+    second_amounts(runs // 2)
+    claims(10, runs, checks=8)
+    claims(2, runs // 4, checks=40)
