@@ -4,6 +4,7 @@ import json
 import re
 import subprocess
 import sys
+from itertools import takewhile
 from pathlib import Path
 
 import pytest
@@ -50,8 +51,9 @@ def test_on_a_robot_it_asks_about_the_rollout_that_a_crash_cut_off(system):
     with learning(system, "swing", "grams=100") as process:
         process.stdin.write("\n")
         process.stdin.flush()
-        next(line for line in process.stderr if "Type this" in line)
+        before = list(takewhile(lambda line: "Type this" not in line, process.stderr))
         process.kill()
+    assert process.returncode < 0, before
 
     # The lost pour's weight; leave to park; leave to pour; the repeat's weight.
     process = learning(system, "swing", "grams=100")
