@@ -115,7 +115,7 @@ def report(name, pour, count, seed, dose):
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("-n", type=int, default=100, help="pours of each kind")
-    parser.add_argument("--seed", type=int, default=2000)
+    parser.add_argument("--seed", type=int, default=3000)
     parser.add_argument("--launch", choices=["sim", "gazebo"])
     arguments = parser.parse_args()
     model, series = PriMo.fit(teach(Robot.load("darias"), 20)), (arguments.n, arguments.seed)

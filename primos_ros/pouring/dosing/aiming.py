@@ -8,11 +8,12 @@ factors were fitted to simulated pours, for few large misses in about eight puls
 
 import math
 
-_GRAIN = 0.015  # of a large pour: a smaller lack is not worth a pulse
+_GRAIN = 0.015  # of a large pour: about the least that a pulse can give
+_ENOUGH = 0.02  # of a large pour: a smaller lack is not worth the risk of a pulse
 # The first pulse stays below the taught tilt: by this much for a small pour, and for a large one.
 _HEAD_STARTS = math.radians(6), math.radians(2)
 _PER_MISSING, _PER_POURED = math.radians(3.35), math.radians(0.66)  # for a factor of e in grams
-_LEVEL = 4.7  # grains; with this many missing and nothing flowing, the tilt stays
+_LEVEL = 5.0  # grains; with this many missing and nothing flowing, the tilt stays
 _RETURN = 0.89  # of the way back to the steepest tilt so far, below which little comes
 _BACKLOG = 0.15  # of the last step, whose pearls are yet to come
 _INSTABILITY = 0.255  # of the tilt beyond the usual one, since a steeper pile slides sooner
@@ -35,7 +36,8 @@ class Aim:
 
     Attributes:
         tilt: That of the next pulse.
-        grain: The grams that are too few to matter.
+        grain: About the fewest grams that a pulse can give.
+        enough: The grams that may stay missing.
         spent: How many pulses in a row have poured nothing at the limit.
     """
 
@@ -44,7 +46,7 @@ class Aim:
     ) -> None:
         small, large = _HEAD_STARTS
         self.tilt = min(taught_tilt - small - (large - small) * target / large_pour, limit)
-        self.grain, self.spent = _GRAIN * large_pour, 0
+        self.grain, self.enough, self.spent = _GRAIN * large_pour, _ENOUGH * large_pour, 0
         self._large_pour, self._usual_tilt, self._limit = large_pour, usual_tilt, limit
         self._steepest, self._step, self._dry = self.tilt, 0.0, 0
 

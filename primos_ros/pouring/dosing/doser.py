@@ -55,7 +55,7 @@ class Doser:
 
     async def _fill(self, target: float, aim: Aim) -> None:
         path, began = self._path, self._rig.now()
-        while not self._pulses or target - self._grams > aim.grain:
+        while not self._pulses or target - self._grams > aim.enough:
             if aim.spent == _EMPTY_PULSES:
                 raise _GiveUp(
                     "nothing comes even at the steepest tilt. The cup is empty, or the "
