@@ -12,7 +12,7 @@ from primos_ros.experience.search import Span, most_promising
 from primos_ros.learning.learners.base import Context, Learner, finite_vector
 from primos_ros.tasks.goal import Goal
 
-STALL = 3  # rollouts in a row that miss the goal and come no nearer by a tolerance
+STALL = 3  # rollouts in a row that miss the goal and do not halve the miss, or bring no gain
 PATIENCE = 12  # rollouts and refusals after which even near misses are a stall
 
 
@@ -77,13 +77,15 @@ class OutcomeLearner(Learner):
         self._update()
 
     def _update(self) -> None:
-        earlier, recent = self.trials[:-STALL], self.trials[-STALL:]
-        best_before = max((trial.reward for trial in earlier), default=-np.inf)
-        if self._goal.optimised:
-            progress = [trial.reward > best_before for trial in recent]
+        recent = self.trials[-STALL:]
+        rewards = [trial.reward for trial in self.trials]
+        if len(recent) < STALL:
+            stalled = False
+        elif self._goal.optimised:
+            stalled = max(rewards[-STALL:]) <= max(rewards[:-STALL], default=-np.inf)
         else:
-            progress = [self._goal.met_by(t.outcomes) or t.reward > best_before + 1 for t in recent]
-        stalled = bool(earlier) and not any(progress)
+            missed = not any(self._goal.met_by(trial.outcomes) for trial in recent)
+            stalled = missed and rewards[-1] < rewards[-STALL] / 2
         self.widened |= stalled or len(self.trials) + len(self._refused) >= PATIENCE
         self._unanswered = 0
 
