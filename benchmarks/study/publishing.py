@@ -19,14 +19,12 @@ def publish(found: dict[Case, dict], figures: Path | None) -> None:
     rows: Rows = defaultdict(list)
     for case, result in found.items():
         rows[case._replace(seed=0)].append(result)
-    print(
-        "| Task | Learner | Space | Solved | Median | 95% interval | Setting |"
-        + "\n"
-        + "|---" * 7
-        + "|"
-    )
-    for row, runs in rows.items():
-        print("|", " | ".join(cells(row, runs)), "|")
+    for task in dict.fromkeys(row.task for row in rows):
+        print(f"\n{task}\n\n| Learner | Space | Solved | Median | 95% interval | Setting |")
+        print("|---" * 6 + "|")
+        for row, runs in rows.items():
+            if row.task == task:
+                print("|", " | ".join(cells(row, runs)), "|")
     if figures:
         curves(rows).savefig(figures / "study_curves.png", dpi=80)
         factors(rows).savefig(figures / "study_factors.png", dpi=80)
@@ -43,13 +41,13 @@ def cells(row: Case, runs: list[dict]) -> list[str]:
         return f"{count:g}" if np.isfinite(count) else f"over {BUDGETS[row.task]}"
 
     ordered = counts(runs)
-    rank = max(int(binom.ppf(0.025, len(runs), 0.5)) - 1, 0)
+    rank = int(binom.ppf(0.025, len(runs), 0.5)) - 1
     solved = f"{np.isfinite(ordered).sum()} of {len(runs)}"
     if row.stops_itself:
         solved += f" claimed, {sum(run.get('true', False) for run in runs)} confirmed"
-    interval = f"{said(ordered[rank])} to {said(ordered[-1 - rank])}"
+    interval = f"{said(ordered[rank])} to {said(ordered[-1 - rank])}" if rank >= 0 else "too few"
     setting = ", ".join(f"{value:g}" for value in row.sampling or ())
-    names = [row.task, LEARNERS[row.learner], SPACES[row.space]]
+    names = [LEARNERS[row.learner], SPACES[row.space]]
     return [*names, solved, said(np.median(ordered)), interval, setting]
 
 

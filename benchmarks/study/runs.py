@@ -42,14 +42,16 @@ class Case(NamedTuple):
         return Strategy(self.learner, True, self.sampling, space)
 
 
-def mean_outcomes(backend: SimBackend, goal: Goal, movement: Candidate, seeds: range) -> dict:
-    """Over episodes that no learner saw. It stops early once the goal is far out of reach."""
+def mean_outcomes(
+    backend: SimBackend, goal: Goal, movement: Candidate, seeds: range, hopeless: float = np.inf
+) -> dict:
+    """Over episodes that no learner saw, until the mean misses by `hopeless` tolerances."""
     seen = []
     for seed in seeds:
         backend.reset(seed)
         seen.append(backend.run(*movement).outcomes)
         mean = {name: np.mean([each.get(name, np.inf) for each in seen]) for name in seen[0]}
-        if len(seen) > 1 and any(c.cost(mean[n]) > 2.5 for n, c in goal.conditions.items()):
+        if len(seen) > 1 and any(c.cost(mean[n]) > hopeless for n, c in goal.conditions.items()):
             break
     return mean
 
@@ -75,7 +77,7 @@ def until_solved(case: Case) -> dict:
         attempt = Attempt(movement, backend.run(*movement))
         if run.record(attempt) and goal.met_by(attempt.rollout.outcomes):
             seeds = range(CHECKS * len(run.history), CHECKS * (len(run.history) + 1))
-            if goal.met_by(mean_outcomes(backend, goal, attempt.executed, seeds)):
+            if goal.met_by(mean_outcomes(backend, goal, attempt.executed, seeds, hopeless=2.5)):
                 solved = len(run.history)
     done = [each.outcomes for each in run.history if each.status is Status.DONE]
     result = {"solved": solved, "refused": run.refused, "costs": [-goal.reward(o) for o in done]}
