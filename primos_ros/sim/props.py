@@ -92,7 +92,7 @@ def with_bowl_moved(robot: Robot, offset: ArrayLike) -> Robot:
     except (TypeError, ValueError):
         shift = np.empty(0)
     if shift.shape not in ((2,), (3,)) or not (np.abs(shift) <= MAX_LENGTH).all():
-        raise InvalidInput(f"bowl_offset must be x and y in metres, and perhaps z, not {offset}.")
+        raise InvalidInput(f"bowl_offset must be x and y in metres, and perhaps z, not {offset!r}.")
     if not shift.any():
         return robot
     if bowl is None:

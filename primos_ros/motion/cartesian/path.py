@@ -38,7 +38,7 @@ class BodyPoint:
             pose = pose @ robot.cup.pose
         else:
             body, pose = robot.kinematics.locate(link)
-        return cls(body, pose[:3, :3] @ point + pose[:3, 3])
+        return cls(body, pose[:3, :3] @ np.asarray(point, dtype=float) + pose[:3, 3])
 
     def places(self, poses: Array) -> Array:
         """(T, 3) in the world, from the bodies' poses (bodies, T, 4, 4)."""

@@ -26,7 +26,7 @@ def sampled(basis: Basis) -> tuple[Array, Array, Array]:
     """Even phases (T,), the basis at them (T, f), and the matrix (f, T) that fits values there."""
     phases = np.linspace(0, 1, _PHASES_PER_FUNCTION * max(basis.size, 16) + 1)
     features = basis(phases)
-    return phases, features, np.linalg.pinv(features, rcond=1e-3)
+    return phases, features, np.asarray(np.linalg.pinv(features, rcond=1e-3))
 
 
 def track(path: Path, point: BodyPoint, axis: Array, places: Array, ups: Array) -> Array:

@@ -125,7 +125,8 @@ class TiltRule:
         return unsettled
 
     def _mouths(self, poses: Array) -> Array:
-        return (poses[self.body].reshape(-1, 4) @ self.mouth).reshape(-1, 4, 4)
+        mouths: Array = (poses[self.body].reshape(-1, 4) @ self.mouth).reshape(-1, 4, 4)
+        return mouths
 
     def _check_landing(self, intervals: Intervals, at: Indices, tilts: Array, bowl: Bowl) -> Array:
         """What `_landing` gives `at` some of the intervals, unless the cup would spill there."""
