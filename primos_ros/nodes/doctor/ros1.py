@@ -16,6 +16,7 @@ from primos_ros.nodes.ros1.wire.peer import absolute
 from primos_ros.srv import SwitchControllers
 
 ANSWER_SECONDS = 5.0
+DISCOVERY_SECONDS = 15.0
 LOW_STATE_RATE = 10.0  # Hz
 CLOCK_RATE_ERROR = 0.1
 SAME_CLOCK = 0.1  # s
@@ -36,7 +37,7 @@ class LinkSettings:
         """Ask the link. Raises NotReady if it does not answer."""
 
         def values(*names: str) -> list[str]:
-            if answer := client.parameters_of("ros1_link", names, ANSWER_SECONDS):
+            if answer := client.parameters_of("ros1_link", names, DISCOVERY_SECONDS):
                 return list(answer.values())
             raise NotReady(
                 f"No ros1_link answers in namespace {client.node.get_namespace()}. The launch "

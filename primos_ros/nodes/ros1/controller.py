@@ -19,7 +19,7 @@ from primos_ros.nodes.ros1.wire.peer import Peer, absolute
 from primos_ros.nodes.ros1.wire.tcpros import Header
 from primos_ros.sim.controller import TrajectoryGoal
 
-ACTIVE, PREEMPTED, SUCCEEDED, ABORTED, REJECTED, RECALLED = 1, 2, 3, 4, 5, 8
+ACTIVE, PREEMPTED, SUCCEEDED, ABORTED, REJECTED, PREEMPTING, RECALLED = 1, 2, 3, 4, 5, 6, 8
 INVALID_GOAL = -1
 SILENT_SECONDS = 1.5  # statuses come five times a second, and states fifty times
 SETTLE_SECONDS = 0.2  # until a halt shows in the controller's state
@@ -71,6 +71,7 @@ class Controller:
         self._peer, self._changed, self._lock = peer, changed, threading.RLock()
         self._heard = self._settled = -math.inf
         self._server, self._unconfirmed = "", False
+        self._withdrawn: str | None = None
         action, kind = f"{self.name}/follow_joint_trajectory", messages.kind
         self._goals = peer.advertise(f"{action}/goal", kind(messages.ACTION_GOAL))
         self._cancels = peer.advertise(f"{action}/cancel", kind(messages.GOAL_ID))
@@ -134,7 +135,7 @@ class Controller:
         self._cancels.publish(messages.encode(_id(goal_id)))
         if any(goal.id == goal_id and not goal.accepted for goal in self.goals):
             self._goals.disconnect()  # or TCP would deliver it when a pulled cable is back
-            self._unconfirmed = True
+            self._withdrawn, self._unconfirmed = goal_id, True
 
     def hold(self, result: Result, *, answering: bool = True) -> None:
         """Stop the command at once, and end our goals with this result.
@@ -171,7 +172,7 @@ class Controller:
     def _on_status(self, data: bytes, header: Header) -> None:
         # Its stamp is of no use: actionlib reads the wall clock, whatever the controller does.
         statuses = messages.decode(messages.STATUSES, data).status_list
-        active = {each.goal_id.id for each in statuses if each.status == ACTIVE}
+        active = {each.goal_id.id for each in statuses if each.status in (ACTIVE, PREEMPTING)}
         with self._lock:
             self._heard, self._server = time.monotonic(), header["callerid"]
             for publication in self._publications:
@@ -179,6 +180,9 @@ class Controller:
             for goal in self.goals:
                 if goal.id in active and not goal.accepted:
                     self._accept(goal)
+            if self._withdrawn in active:  # it ignores a cancel that comes while it reads the goal
+                self._withdrawn = None
+                self.command.hold()
             if self._unconfirmed and not self._unread():
                 self._unconfirmed = False
                 self.command.hold()
