@@ -22,7 +22,8 @@ from primos_ros.nodes.ros1.sensors import Sensors
 from primos_ros.nodes.ros1.wire.peer import Peer
 from primos_ros.srv import SwitchControllers
 
-WAKING_SECONDS = 0.5  # after a pause, for old requests to be refused and old messages to be read
+WAKING_SECONDS = 0.5  # after a pause, for old messages to be read
+RESEND_SECONDS = 3.5  # after a pause, the middleware may still deliver a goal from before it
 LINGER_SECONDS = 0.5  # after braking, for the executor to see the arm at rest
 
 
@@ -64,14 +65,14 @@ class Link(PrimosNode):
             )
         self._managers, self._workers = Managers(peer, pairs), ThreadPoolExecutor(8)
         self.service(SwitchControllers, "switch_controllers", self._switch)
-        self._ticked, self._awake = math.inf, -math.inf
+        self._ticked, self._woke = math.inf, -math.inf
         self._reported: str | None = None
         names = [arm.controller.name for arm in self._arms]
         guard.start(master, names, self._limits)
         peer.start()
 
     def tick(self) -> None:
-        waking, self._ticked = self._waking(), time.monotonic()
+        waking, self._ticked = self._since_pause() < WAKING_SECONDS, time.monotonic()
         # After a pause the guard has braked, and the controllers only seem silent.
         if not waking:
             causes = (self._obstacle() or arm.controller.problem for arm in self._busy_arms())
@@ -101,17 +102,17 @@ class Link(PrimosNode):
         self._peer.close()
         return True
 
-    def _waking(self) -> bool:
-        """Whether this process has just stood still, so that what it reads may be old."""
+    def _since_pause(self) -> float:
+        """Seconds since this process last stood still."""
         now = time.monotonic()
         if now - self._ticked > HUNG_SECONDS:
-            self._awake = now + WAKING_SECONDS
-        return now < self._awake
+            self._woke = now
+        return now - self._woke
 
     def _obstacle(self) -> str:
         if self.exiting:
             return "The ROS 1 link is shutting down."
-        if self._waking():
+        if self._since_pause() < RESEND_SECONDS:
             return f"The ROS 1 link stood still for over {HUNG_SECONDS:g} s. Is the computer busy?"
         return self._peer.problem
 

@@ -173,8 +173,11 @@ def test_a_goal_that_waited_for_a_paused_process_is_not_performed(running, pause
     running.client.wait(lambda: False, 2.5)
     process.send_signal(signal.SIGCONT)
     assert running.result(future).status.code != Status.OK
-    running.lab.watch(RIGHT, 1.5)
-    assert np.ptp(running.lab.commands(RIGHT, mark)[1], axis=0).max() < 1e-3
+    if paused == "driver":  # it may read the goal before the cancel; the link then has it hold
+        running.lab.watch(RIGHT, 0.3)
+        mark = running.lab.mark()
+    running.lab.watch(RIGHT, 3.0)
+    assert np.ptp(running.lab.commands(RIGHT, mark)[1], axis=0).max() == 0
 
 
 @real_only

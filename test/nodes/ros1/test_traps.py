@@ -142,14 +142,16 @@ def test_cancelling_everything_stops_what_another_program_began(linked, route):
     assert linked.lab.watch(RIGHT, 0.01)[-1, 6] < HOME[6] + 0.5
 
 
-def test_a_goal_that_the_controller_reads_too_late_is_not_followed(linked):
+def test_a_goal_that_the_controller_reads_too_late_is_halted(linked):
     driver = linked.lab.processes["driver"]
     driver.send_signal(signal.SIGSTOP)
     handle = linked.arm.send(resting(2.0, 1.0))
     driver.send_signal(signal.SIGCONT)
     assert not handle.accepted
     linked.await_link()
-    assert linked.lab.watch(RIGHT, 0.2)[-1] == pytest.approx(HOME, abs=1e-3)
+    held = linked.lab.watch(RIGHT, 0.2)
+    assert not np.ptp(held, axis=0).any()
+    assert held[-1, 6] < HOME[6] + 0.9
 
 
 def test_controllers_are_switched_and_a_guided_arm_stays_where_it_was_left(linked):
