@@ -62,7 +62,7 @@ def test_what_is_learnt_serves_execute_and_is_saved_by_name(primos, tmp_path, ca
         learnt["rollouts"] + 2,
         0.5,
     )
-    assert primos("learn", "--minimise", "y", "--max-rollouts", 2, "--fresh")["rollouts_used"] == 0
+    assert primos("learn", "--minimise", "y", "--max-rollouts", 3, "--fresh")["rollouts_used"] == 0
 
 
 def test_a_misspelt_outcome_lists_the_measured_ones(primos):
