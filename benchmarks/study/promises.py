@@ -2,12 +2,13 @@
 
 import argparse
 import tempfile
+from collections.abc import Callable
 
 import numpy as np
 from runs import mean_outcomes
 from scenes import pour, pouring_model, teacher_of
 
-from primos_ros.learning import SimBackend, Strategy, learn
+from primos_ros.learning import Goal, SimBackend, Strategy, learn
 
 DEFAULT = Strategy(widen=True)  # as `primos learn --sim`
 
@@ -28,23 +29,32 @@ def claims(tolerance: float, runs: int, checks: int) -> None:
     print(f"Rollouts {sorted(counts)}; misses {np.sort(np.abs(misses)).round(1).tolist()}")
 
 
-def second_amounts(runs: int) -> None:
-    """In the study's pouring scene, within 10 g: the seed's amount, then one 40 g away."""
+def slippery(seed: int, data_dir: str) -> tuple[SimBackend, Goal]:
+    """Pearls that run so freely that a taught pour gives far too much."""
+    backend = SimBackend(pouring_model(teacher_of(seed)), data_dir=data_dir, pearl_friction=0.02)
+    return backend, backend.task.goal({"grams": np.random.default_rng(seed).uniform(40, 140)})
+
+
+def second_amounts(scene: Callable[[int, str], tuple[SimBackend, Goal]], runs: int) -> None:
+    """Within 10 g: the scene's own amount, then one 40 g away."""
     counts = []
     for seed in range(runs):
         with tempfile.TemporaryDirectory() as data_dir:
-            backend, goal = pour(seed, data_dir)
+            backend, goal = scene(seed, data_dir)
             first = goal.target["grams"]
             amounts = first, first + (40 if first < 110 else -40)
             results = [learn(backend, {"grams": g}, strategy=DEFAULT, seed=seed) for g in amounts]
         counts.append([result.rollouts if result.reached else np.inf for result in results])
-    print("First and second amount:", counts, "medians", np.median(counts, axis=0))
+    print(
+        f"First and second amount, {scene.__name__}:", counts, "medians", np.median(counts, axis=0)
+    )
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=20)
     runs = parser.parse_args().runs
-    second_amounts(runs // 2)
+    second_amounts(slippery, runs // 2)
+    second_amounts(pour, runs // 2)
     claims(10, runs, checks=8)
     claims(2, runs // 4, checks=40)

@@ -72,6 +72,7 @@ def most_promising(
     Args:
         refused: Parameters, perhaps of a wider span, that could not be performed. What lies
             nearer to one of them than to a performed movement is ruled out.
+        exact: In the end, move from the surest movement to one whose prediction is the target.
     """
     model, evidence = span.model, beliefs.evidence
     count, size = model.n_components, len(span.offsets)
@@ -82,23 +83,23 @@ def most_promising(
     known = span.parameters(*evidence.known_movements())
     centres = np.array([style.distribution.mean for style in model.styles])
 
-    def worth(candidates: Array) -> Array:
+    def worth(candidates: Array, exact: bool) -> Array:
         alphas = candidates[:, :count]
         features = evidence.features(alphas, candidates @ span.offsets, beliefs.context)
         unusual = np.square(alphas[:, None] - centres).sum(axis=2).min(axis=1)
         unusual += np.square(candidates[:, count:]).sum(axis=1)
         return np.asarray(beliefs.promise(features, exact=exact) - ORDINARY * unusual)
 
-    def best(candidates: Array) -> Array:
+    def best(candidates: Array, exact: bool = False) -> Array:
         inside = np.any([s.region.contains(candidates[:, :count]) for s in model.styles], axis=0)
         barred = 2.0 * ~inside
         if refused:
             to_refused = cdist(candidates, np.array(refused)[:, :size]).min(axis=1)
             barred += to_refused <= cdist(candidates, known).min(axis=1)
-        return candidates[np.lexsort((-worth(candidates), barred))[:LEADERS]]
+        return candidates[np.lexsort((-worth(candidates, exact), barred))[:LEADERS]]
 
     def loss(point: Array) -> tuple[float, Array]:
-        values = -worth(point + PROBE * np.eye(1 + size, size, -1))
+        values = -worth(point + PROBE * np.eye(1 + size, size, -1), exact)
         return values[0], (values[1:] - values[0]) / PROBE
 
     usual = span.parameters(model.typical_alpha(beliefs.context), None)
@@ -113,4 +114,4 @@ def most_promising(
         loss, leaders[0], jac=True, method="L-BFGS-B", bounds=Bounds(lower, upper), options=options
     ).x
     # Where the polished point is not allowed, part of the way to it may be.
-    return np.asarray(best(np.linspace(polished, leaders[0], 9))[0])
+    return np.asarray(best(np.linspace(polished, leaders[0], 9), exact)[0])
