@@ -8,7 +8,9 @@ import numpy as np
 from runs import mean_outcomes
 from scenes import pour, pouring_model, teacher_of
 
+from primos_ros.demos import Demonstration
 from primos_ros.learning import Goal, SimBackend, Strategy, learn
+from primos_ros.model import PriMo
 
 DEFAULT = Strategy(widen=True)  # as `primos learn --sim`
 
@@ -35,6 +37,15 @@ def slippery(seed: int, data_dir: str) -> tuple[SimBackend, Goal]:
     return backend, backend.task.goal({"grams": np.random.default_rng(seed).uniform(40, 140)})
 
 
+def unweighed(seed: int, data_dir: str) -> tuple[SimBackend, Goal]:
+    """Demonstrations that nobody weighed, and the study's rougher pearls."""
+    taught = pouring_model(teacher_of(seed))
+    demos = taught.taught.demonstrations(taught.joint_names)
+    model = PriMo.fit(Demonstration(d.times, d.positions, d.joint_names) for d in demos)
+    backend = SimBackend(model, data_dir=data_dir, pearl_friction=0.35)
+    return backend, backend.task.goal({"grams": np.random.default_rng(seed).uniform(40, 140)})
+
+
 def second_amounts(scene: Callable[[int, str], tuple[SimBackend, Goal]], runs: int) -> None:
     """Within 10 g: the scene's own amount, then one 40 g away."""
     counts = []
@@ -54,7 +65,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=20)
     runs = parser.parse_args().runs
-    second_amounts(slippery, runs // 2)
-    second_amounts(pour, runs // 2)
+    for scene in (slippery, unweighed, pour):
+        second_amounts(scene, runs // 2)
     claims(10, runs, checks=8)
     claims(2, runs // 4, checks=40)
