@@ -21,6 +21,7 @@ STEP = 0.01  # s
 
 # They rest once the force on the cup has been this close to its axis for so long.
 _CALM_COSINE = math.cos(math.radians(20))
+_STEEP_COSINE = math.cos(math.radians(75))  # beyond this, some pearl can nearly always leave
 _CALM_SECONDS = 0.5
 _SETTLING_SECONDS = 0.2
 _SPIN_DAMPING = 1e-7  # N m s; a perfect sphere would roll for ever
@@ -50,6 +51,7 @@ class Pearls:
         self._calm_steps = 0
         self._cosine = 1.0  # of the angle between the force on the cup and its axis
         self._waiting: list[Array] = []  # the poses of steps that have been put off
+        self._counted: tuple[int, int] | None = None  # until the next step
         self._carried = np.empty(7)  # the cup's pose while they rest
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -99,9 +101,11 @@ class Pearls:
 
     def count(self) -> tuple[int, int]:
         """How many are in the bowl, and how many in neither cup nor bowl."""
-        out = self._centres[~self._in_cup()[0]]
-        caught = int(props.inside(self._bowl, out - self._bowl.floor).sum())
-        return caught, len(out) - caught
+        if self._counted is None:
+            out = self._centres[~self._in_cup()[0]]
+            caught = int(props.inside(self._bowl, out - self._bowl.floor).sum())
+            self._counted = caught, len(out) - caught
+        return self._counted
 
     @property
     def _resting(self) -> bool:
@@ -110,6 +114,8 @@ class Pearls:
     def _contained(self) -> bool:
         """Whether no pearl has the energy to get over the rim of the cup or of the bowl."""
         cup, upright = self._cup, _rotation(self._pose)[2, 2]
+        if upright < _STEEP_COSINE:
+            return False
         aside = (cup.radius - props.PEARL_RADIUS) * math.sqrt(abs(1 - upright**2))
         lip = self._pose[2] + cup.height * upright - aside  # a pearl's centre as it rolls out
         rise = np.square(self._speeds[:, :3]).sum(axis=1) / (2 * -self._model.opt.gravity[2])
@@ -124,6 +130,7 @@ class Pearls:
     def _step(self, pose: Array) -> None:
         self._aim(pose)
         mujoco.mj_step(self._model, self._data)
+        self._counted = None
         self._pose[:] = pose
 
     def _aim(self, pose: Array) -> None:
