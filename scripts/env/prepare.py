@@ -14,9 +14,8 @@ import shlex
 import shutil
 import subprocess
 import sys
-import time
 from collections.abc import Callable
-from functools import partial
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
@@ -30,18 +29,15 @@ BUILD = ROOT / f".build{SUFFIX}"
 PYTHON = VENV / "bin" / "python"
 
 
-def step(name: str, title: str, inputs: list[object], action: Callable[[], None]) -> None:
+def step(stamp: Path, title: str, inputs: list[object], action: Callable[[], None]) -> None:
     """Run `action` unless it last succeeded with the same inputs; a path stands for its content."""
     contents = [(item, item.read_bytes()) if isinstance(item, Path) else item for item in inputs]
     digest = hashlib.sha256(repr([ROOT, *contents]).encode()).hexdigest()
-    stamp = (VENV if name == "packages" else BUILD) / f"{name}.digest"
     if stamp.exists() and stamp.read_text() == digest:
         return
-    print(f"{title} ...", end=" ", file=sys.stderr, flush=True)
-    began = time.monotonic()
+    sys.stderr.write(f"{title} ...\n")
     action()
     stamp.write_text(digest)
-    print(f"{time.monotonic() - began:.0f} s", file=sys.stderr)
 
 
 def run(*command: object) -> None:
@@ -64,65 +60,89 @@ def variables() -> dict[str, str]:
     prefixes = {"PATH": VENV / "bin"}
     if ROS_WHEELS:
         prefixes |= {"AMENT_PREFIX_PATH": VENV, "CMAKE_PREFIX_PATH": VENV}
-    return {
+    paths = {
         name: os.pathsep.join(filter(None, [str(prefix), os.environ.get(name)]))
         for name, prefix in prefixes.items()
     }
+    # Packages are installed without byte code, so every start would compile them anew.
+    return paths | {"PYTHONDONTWRITEBYTECODE": ""}
 
 
-def locks() -> list[Path]:
-    """The lock files that apply to this computer."""
-    names = ["sourced"] if SOURCED_ROS else ["core", "ros"] if ROS_WHEELS else ["core"]
-    return [HERE / f"{name}.lock" for name in names]
-
-
-def install_packages() -> None:
-    """Install exactly the locked packages."""
-    if not PYTHON.exists():
-        run(sys.executable, "-m", "venv", VENV, *(["--system-site-packages"] * SOURCED_ROS))
-    for lock in locks():
-        run(PYTHON, "-m", "pip", "install", "--no-deps", "--require-hashes", "-r", lock)
-    # The message wheels name include folders of the machine that built them.
-    for export in VENV.glob("share/*/cmake/export_*__rosidl_generator_pyExport.cmake"):
-        export.write_text(re.sub(r'"/opt/python/[^"]*"', '""', export.read_text()))
+def create_venv() -> None:
+    """An environment with nothing but pip and the `primos` command."""
+    run(sys.executable, "-m", "venv", VENV, *(["--system-site-packages"] * SOURCED_ROS))
     primos = VENV / "bin" / "primos"
-    template = (HERE / "executable.in").read_text()
-    primos.write_text(template.replace("@module@", "primos_ros.cli.main"))
+    primos.write_text(
+        (HERE / "executable.in").read_text().replace("@module@", "primos_ros.cli.main")
+    )
     primos.chmod(0o755)
 
 
-def build(package: str, source: Path) -> None:
-    """Generate a package's interfaces into .build."""
-    colcon = [PYTHON, "-m", "colcon", "--log-base", BUILD / "log", "build", "--symlink-install"]
-    folders = ["--build-base", BUILD / "build", "--install-base", BUILD / "install"]
-    options = ["-DBUILD_TESTING=OFF", f"-DPython3_EXECUTABLE={PYTHON}", "--no-warn-unused-cli"]
-    options.append(f"-DPYTHON_ONLY={ROS_WHEELS}")  # beside a sourced ROS, C++ nodes may use them
-    ninja = ["-GNinja"] if ROS_WHEELS or shutil.which("ninja") else []
-    only = ["--paths", source, "--packages-select", package]
-    only += ["--event-handlers", "console_cohesion+"]  # or a compiler's errors stay in the log
-    run(*colcon, *folders, *only, "--cmake-args", *options, *ninja)
+def install(name: str) -> None:
+    """Install exactly the packages of one lock file."""
+    lock = HERE / f"{name}.lock"
+
+    def pip() -> None:
+        # Byte code is made on first import, and most modules are never imported.
+        options = ["--no-deps", "--no-compile", "--require-hashes"]
+        run(PYTHON, "-m", "pip", "install", *options, "-r", lock)
+        if name == "ros":  # its message wheels name include folders of the machine that built them
+            for export in VENV.glob("share/*/cmake/export_*__rosidl_generator_pyExport.cmake"):
+                export.write_text(re.sub(r'"/opt/python/[^"]*"', '""', export.read_text()))
+
+    step(VENV / f"{name}.digest", f"Installing the packages of {lock.name}", [lock], pip)
 
 
-def build_interfaces() -> None:
-    """Build primos_ros, and the stand-in for control_msgs where the real one is absent."""
-    numpy = sorted(path.name for path in VENV.glob("lib/*/site-packages/numpy-*"))
-    toolchain = [
+def generate(package: str) -> None:
+    """Generate the interfaces of primos_ros, or of a stand-in, into .build."""
+    source = ROOT if package == "primos_ros" else HERE / package
+    folder, prefix = BUILD / "build" / package, BUILD / "install" / package
+    inputs: list[object] = [
+        source / "CMakeLists.txt",
         HERE / "ros.lock",
         HERE / "python_only.cmake",
-        numpy,
-        os.getenv("AMENT_PREFIX_PATH"),
     ]
-    for package in ("control_msgs", "controller_manager_msgs"):
-        if not (SOURCED_ROS and importlib.util.find_spec(package)):
-            sources: list[object] = [*sorted((HERE / package).rglob("*.*")), *toolchain]
-            title = f"Generating the stand-in for {package}"
-            step(package, title, sources, partial(build, package, HERE / package))
-    sources = [ROOT / "CMakeLists.txt", *toolchain]
     for kind in ("msg", "srv", "action"):
-        sources += sorted(ROOT.glob(f"{kind}/*.{kind}"))
+        inputs += sorted(source.glob(f"{kind}/*.{kind}"))
     # Installed files are links, so only a new or removed one needs a build.
-    sources.append(sorted(ROOT.glob("launch/*.py")) + sorted(ROOT.glob("config/**/*.*")))
-    step("primos_ros", "Generating the interfaces", sources, partial(build, "primos_ros", ROOT))
+    for pattern in ("launch/*.py", "config/**/*.*"):
+        inputs.append(sorted(source.glob(pattern)))
+    inputs += [sorted(VENV.glob("lib/*/site-packages/numpy-*")), os.getenv("AMENT_PREFIX_PATH")]
+
+    def cmake() -> None:
+        options = {
+            "CMAKE_INSTALL_PREFIX": prefix,
+            "AMENT_CMAKE_SYMLINK_INSTALL": True,
+            "BUILD_TESTING": False,
+            "Python3_EXECUTABLE": PYTHON,
+            "PYTHON_ONLY": ROS_WHEELS,  # beside a sourced ROS, C++ nodes may use them too
+        }
+        ninja = ["-GNinja"] if ROS_WHEELS or shutil.which("ninja") else []
+        run(
+            "cmake", "-S", source, "-B", folder, *ninja, *(f"-D{k}={v}" for k, v in options.items())
+        )
+        run("cmake", "--build", folder, "--parallel", os.cpu_count() or 1, "--target", "install")
+
+    step(BUILD / f"{package}.digest", f"Generating the interfaces of {package}", inputs, cmake)
+
+
+def together(action: Callable[[str], None], names: list[str]) -> None:
+    """Run an action for each name at the same time."""
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(action, names))
+
+
+def prepare(demo_only: bool) -> list[str]:
+    """Install and generate what is missing. Returns the packages that .build holds."""
+    step(VENV / "venv.digest", "Making the environment", [HERE / "executable.in"], create_venv)
+    locks = ["sourced"] if SOURCED_ROS else ["core", *["ros"] * ROS_WHEELS]
+    together(install, locks if demo_only or SOURCED_ROS else [*locks, "tools"])
+    if not (SOURCED_ROS or ROS_WHEELS):
+        return []
+    stand_ins = ["control_msgs"] if demo_only else ["control_msgs", "controller_manager_msgs"]
+    absent = [name for name in stand_ins if not (SOURCED_ROS and importlib.util.find_spec(name))]
+    together(generate, [*absent, "primos_ros"])
+    return [*absent, "primos_ros"]
 
 
 def main() -> None:
@@ -132,14 +152,13 @@ def main() -> None:
     BUILD.mkdir(exist_ok=True)
     with (BUILD / "lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
-        step("packages", "Installing the locked packages", [*locks()], install_packages)
-        if SOURCED_ROS or ROS_WHEELS:
-            build_interfaces()
+        packages = prepare(demo_only=bool(os.environ.get("PRIMOS_DEMO_ONLY")))
     for name, value in variables().items():
         print(f"export {name}={shlex.quote(value)}")
-    if SOURCED_ROS or ROS_WHEELS:
-        print(f"source {shlex.quote(str(BUILD / 'install' / 'local_setup.bash'))}")
-    else:
+    for package in packages:
+        setup = BUILD / "install" / package / "share" / package / "local_setup.bash"
+        print(f"source {shlex.quote(str(setup))}")
+    if not packages:
         print(
             "No ROS 2 is sourced, and its wheels are for x86-64 Linux only: no nodes will run.",
             file=sys.stderr,
