@@ -50,6 +50,7 @@ class Fitter(PrimosNode):
             n_components=request.n_components or None,
             n_basis=request.n_basis or None,
             as_published=request.as_published,
+            one_style=request.one_style,
         )
         model.save(path, overwrite=request.overwrite)
         summary = model.summary()
