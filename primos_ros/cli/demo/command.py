@@ -71,7 +71,7 @@ def run(arguments: argparse.Namespace) -> Output:
     columns = (
         TextColumn("{task.description}"),
         BarColumn(),
-        TextColumn("{task.completed:.0f}/{task.total}"),
+        TextColumn("{task.completed:.0f}/{task.total:.0f}"),
         TimeElapsedColumn(),
     )
     console = Console(stderr=True, markup=False, highlight=False)
