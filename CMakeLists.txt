@@ -23,12 +23,14 @@ set_property(TARGET ${PROJECT_NAME}__rosidl_generator_c PROPERTY UNITY_BUILD OFF
 
 # rosidl owns primos_ros/__init__.py in the install tree, which rules out
 # ament_python_install_package. A REGEX filter would make --symlink-install copy.
-file(GLOB modules CONFIGURE_DEPENDS primos_ros/*.py primos_ros/py.typed)
-list(FILTER modules EXCLUDE REGEX "/__init__.py$")
-install(FILES ${modules} DESTINATION ${PYTHON_INSTALL_DIR}/${PROJECT_NAME})
-foreach(subpackage demos model motion tasks experience execution pouring sim learning studies nodes cli)
-  install(DIRECTORY primos_ros/${subpackage} DESTINATION ${PYTHON_INSTALL_DIR}/${PROJECT_NAME})
-endforeach()
+if(NOT INTERFACES_ONLY)
+  file(GLOB modules CONFIGURE_DEPENDS primos_ros/*.py primos_ros/py.typed)
+  list(FILTER modules EXCLUDE REGEX "/__init__.py$")
+  install(FILES ${modules} DESTINATION ${PYTHON_INSTALL_DIR}/${PROJECT_NAME})
+  foreach(subpackage demos model motion tasks experience execution pouring sim learning studies nodes cli)
+    install(DIRECTORY primos_ros/${subpackage} DESTINATION ${PYTHON_INSTALL_DIR}/${PROJECT_NAME})
+  endforeach()
+endif()
 
 # One executable per node, and `primos`, all from one template.
 function(install_executable name module)

@@ -102,17 +102,15 @@ def generate(package: str) -> None:
         HERE / "ros.lock",
         HERE / "python_only.cmake",
     ]
-    for kind in ("msg", "srv", "action"):
-        inputs += sorted(source.glob(f"{kind}/*.{kind}"))
-    # Installed files are links, so only a new or removed one needs a build.
-    for pattern in ("launch/*.py", "config/**/*.*"):
-        inputs.append(sorted(source.glob(pattern)))
+    for pattern in ("msg/*.msg", "srv/*.srv", "action/*.action", "launch/*.py", "config/**/*.*"):
+        inputs += sorted(source.glob(pattern))
     inputs += [sorted(VENV.glob("lib/*/site-packages/numpy-*")), os.getenv("AMENT_PREFIX_PATH")]
 
     def cmake() -> None:
         options = {
             "CMAKE_INSTALL_PREFIX": prefix,
-            "AMENT_CMAKE_SYMLINK_INSTALL": True,
+            "AMENT_CMAKE_SYMLINK_INSTALL": False,  # it starts a process for each file
+            "INTERFACES_ONLY": True,  # the Python code is run from the clone
             "BUILD_TESTING": False,
             "Python3_EXECUTABLE": PYTHON,
             "PYTHON_ONLY": ROS_WHEELS,  # beside a sourced ROS, C++ nodes may use them too
@@ -121,6 +119,7 @@ def generate(package: str) -> None:
         run(
             "cmake", "-S", source, "-B", folder, *ninja, *(f"-D{k}={v}" for k, v in options.items())
         )
+        shutil.rmtree(prefix, ignore_errors=True)
         run("cmake", "--build", folder, "--parallel", os.cpu_count() or 1, "--target", "install")
 
     step(BUILD / f"{package}.digest", f"Generating the interfaces of {package}", inputs, cmake)
