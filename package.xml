@@ -1,7 +1,7 @@
 <?xml version="1.0"?>
 <package format="3">
   <name>primos_ros</name>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
   <description>Teach a robot arm by hand, then let an agent improve the movement.</description>
   <maintainer email="maintainers@primos-ros.example">primos_ros maintainers</maintainer>
   <license>Apache-2.0</license>
@@ -21,6 +21,7 @@
   <exec_depend>geometry_msgs</exec_depend>
   <exec_depend>pinocchio</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
+  <exec_depend>python3-plotly</exec_depend>
   <exec_depend>python3-rich</exec_depend>
   <exec_depend>python3-scipy</exec_depend>
   <exec_depend>python3-serial</exec_depend>
