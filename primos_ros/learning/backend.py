@@ -27,15 +27,6 @@ def as_asked(rollout: Rollout, request: Request) -> Rollout:
     return rollout
 
 
-def reward(outcomes: Mapping[str, float], target: Mapping[str, float]) -> float:
-    """−(|outcome − target| + spilt), summed over the target's names.
-
-    Spills that nobody weighed cost nothing. Every name in `target` must be in `outcomes`.
-    """
-    miss = sum(abs(outcomes[name] - wanted) for name, wanted in target.items())
-    return -float(miss + outcomes.get("spilt", 0.0))
-
-
 class RolloutBackend(Protocol):
     """Runs episodes: `reset` makes the task ready, `run` moves and measures."""
 

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from primos_ros.errors import InvalidInput, NotReady
-from primos_ros.learning.backend import RolloutBackend, Status, reward
+from primos_ros.learning.backend import RolloutBackend, Status
 from primos_ros.model import PriMo
 from primos_ros.motion.robot.shapes import MAX_LENGTH
 from primos_ros.optional import needs
@@ -24,6 +24,15 @@ SCENE_OPTIONS = ("bowl_offset", "fill", "pearl_friction")
 USUAL_GRAMS = 30.0, 170.0  # targets for a model whose demonstrations were not weighed
 
 Observation = NDArray[np.float32]
+
+
+def reward(outcomes: Mapping[str, float], target: Mapping[str, float]) -> float:
+    """−(|outcome − target| + spilt), summed over the target's names.
+
+    Spills that nobody weighed cost nothing. Every name in `target` must be in `outcomes`.
+    """
+    miss = sum(abs(outcomes[name] - wanted) for name, wanted in target.items())
+    return -float(miss + outcomes.get("spilt", 0.0))
 
 
 class PourEnv(gymnasium.Env[Observation, ArrayLike]):

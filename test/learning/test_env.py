@@ -11,9 +11,9 @@ from gymnasium.utils.env_checker import check_env
 from support.pouring import DARIAS, pouring_model
 
 from primos_ros.errors import InvalidInput, NotReady
-from primos_ros.learning.backend import Status, reward
+from primos_ros.learning.backend import Status
 from primos_ros.learning.backend_sim import SimBackend, run_parallel
-from primos_ros.learning.env import PourEnv
+from primos_ros.learning.env import PourEnv, reward
 
 POUR = "primos_ros.learning:Pour-v0"
 
