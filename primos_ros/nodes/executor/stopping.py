@@ -25,6 +25,7 @@ class _Stop:
         self._hardware, self._controller, self._override = hardware, controller, override
         self._ended: float | None = None  # on the joint states' clock
         self._holding: SentGoal | None = None
+        self._command: dict[str, float] = {}
         controller.action.end_goals()
 
     def doubt(self) -> str:
@@ -58,6 +59,8 @@ class _Stop:
             return f"The arm may still move: {controller.name} has not ended its last goal."
         if watched < REST_SECONDS / 2 or math.isinf(speeds[fastest]):
             return f"The arm may still move: {controller.name} does not answer a cancel."
+        if holding is not None and holding.reached:  # a soft arm has sagged from it by now
+            controller.held.set(self._command, states.steady_pose(names))
         return ""
 
     def _replace(self, measured: dict[str, float], moves: bool) -> None:
@@ -73,7 +76,7 @@ class _Stop:
         if moves:
             goal.cancel()  # the controller knows better where the arm is by then
         else:
-            self._holding = goal
+            self._holding, self._command = goal, command
             controller.held.set(command, measured)
 
 
