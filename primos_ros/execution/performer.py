@@ -75,8 +75,7 @@ class Performer:
 
     async def _plan(self, planner: Planner, request: Request, rollout: Rollout) -> Plan:
         choice = choose(self._as_taught(request), self.experience, self._saved)
-        # Earlier rollouts were slowed by the same limits, so what they predict includes that.
-        slowing = request.allow_slowing or choice.rollouts > 0
+        slowing = request.allow_slowing or (choice.rollouts > 0 and self._learnt_slowed(request))
         request = replace(request, offset=choice.offset, allow_slowing=slowing)
         plan = self.task.plan(planner, request, choice.alpha, await self.rig.resting_pose())
         rollout.alpha, rollout.offset = plan.alpha, choice.offset
@@ -126,6 +125,15 @@ class Performer:
         self._predict(request, rollout)  # only now, so that it delays neither the goal nor a stop
         rollout.status = Status.DONE
         rollout.say(*notes)
+
+    def _learnt_slowed(self, request: Request) -> bool:
+        """Whether the prediction includes slowing, as rollouts were slowed by the same limits."""
+        return any(
+            memory.slowed
+            and not memory.carried_over
+            and request.target.keys() <= memory.outcomes.keys()
+            for memory in self.experience.recall()
+        )
 
     def _as_taught(self, request: Request) -> Request:
         return replace(request, context=self.task.as_taught(self.experience.model, request.context))

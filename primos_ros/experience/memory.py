@@ -21,6 +21,7 @@ class Memory:
         context: What was known before it.
         id: Its name in the rollout log, if it is there.
         carried_over: It was performed with an earlier model, so α only comes near it.
+        slowed: The limits stretched it in time.
     """
 
     alpha: Array
@@ -29,6 +30,7 @@ class Memory:
     context: Mapping[str, float] = field(default_factory=dict)
     id: str = ""
     carried_over: bool = False
+    slowed: bool = False
 
     def same_context(self, other: "Memory") -> bool:
         """Equal but for a sensor's jitter."""
@@ -53,6 +55,7 @@ class Memory:
             finite_values(record.get("context")),
             record["id"],
             record.get("carried_over", False),
+            record.get("slowed", record.get("movement_slowing", 1) > 1),
         )
 
 

@@ -44,7 +44,7 @@ def hardware(tmp_path_factory):
     """An executor on wall time, as on a robot, with no scale. `simulator/reset` is on offer."""
     with LocalSystem(tmp_path_factory.mktemp("data")) as system:
         model = store_model(system.data_dir, "swing", lwr_swings())
-        system.start("simulator", robot="lwr", speed=0.0)
+        system.start("simulator", robot="lwr", speed=1.0)
         system.start("executor", robot="lwr", model="swing", max_state_age=2.0)
         rig = Rig(system)
         rig.model = model

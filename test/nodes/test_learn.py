@@ -45,7 +45,7 @@ def test_it_learns_on_the_simulator_node_with_the_scale(system):
 
 def test_on_a_robot_it_asks_about_the_rollout_that_a_crash_cut_off(system):
     store_model(system.data_dir, "swing", lwr_swings())
-    system.start("simulator", robot="lwr", speed=0.0)
+    system.start("simulator", robot="lwr", speed=1.0)
     system.start("executor", robot="lwr", model="swing", max_state_age=2.0)
     Rig(system).await_ready()
     with learning(system, "swing", "grams=100") as process:

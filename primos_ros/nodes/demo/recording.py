@@ -11,7 +11,7 @@ from sensor_msgs.msg import JointState
 
 from primos_ros.demos import Demonstration, Trajectory
 from primos_ros.demos.store.data_dir import Store
-from primos_ros.errors import MotionFailed
+from primos_ros.errors import MotionFailed, NotReady
 from primos_ros.nodes.client import Client
 from primos_ros.nodes.common.inbox import Inbox
 from primos_ros.nodes.common.messages import (
@@ -54,7 +54,11 @@ class Replayer:
             time.sleep(max(0.0, began + index / REPLAY_RATE - time.monotonic()))
             publish(index)
         self._publisher.wait_for_all_acked(Duration(seconds=10))
+        publish(-1, delay=1e-3)  # or a long wait for that would look like a driver that died
         name = client.call("recorder/stop", outcomes=outcome_messages(demo.outcomes)).name
+        entry = next(each for each in self._store.entries(self._dataset) if each.name == name)
+        if entry.excluded:
+            raise NotReady(f"The replay of {demo.name} is incomplete. {' '.join(entry.notes)}")
         stored = next(each for each in self._store.load(self._dataset) if each.name == name)
         sent, kept = (Counter(row.tobytes() for row in each.positions) for each in (demo, stored))
         return (sent - kept).total()
