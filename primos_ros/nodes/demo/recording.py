@@ -6,6 +6,7 @@ from collections import Counter
 from control_msgs.action import FollowJointTrajectory
 from rclpy.action import ActionClient
 from rclpy.duration import Duration
+from rclpy.qos import ReliabilityPolicy
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import JointState
 
@@ -27,6 +28,7 @@ from primos_ros.pouring.weighing import Weighing
 
 REPLAY_RATE = 2000  # samples a second; the stamps keep the recorded pace
 PATIENCE = 60.0
+DISCOVERY_SECONDS = 10.0
 
 
 class Replayer:
@@ -35,6 +37,7 @@ class Replayer:
     def __init__(self, client: Client, store: Store, dataset: str) -> None:
         self._client, self._store, self._dataset = client, store, dataset
         self._publisher = client.node.create_publisher(JointState, "joint_states", 10_000)
+        client.wait(self._heard_reliably, DISCOVERY_SECONDS)
 
     def record(self, demo: Demonstration) -> int:
         """Record one demonstration; returns how many of its samples are missing from the store."""
@@ -62,6 +65,12 @@ class Replayer:
         stored = next(each for each in self._store.load(self._dataset) if each.name == name)
         sent, kept = (Counter(row.tobytes() for row in each.positions) for each in (demo, stored))
         return (sent - kept).total()
+
+    def _heard_reliably(self) -> bool:
+        """Until the recorder has found us it listens by best effort, and may lose samples."""
+        listeners = self._client.node.get_subscriptions_info_by_topic(self._publisher.topic_name)
+        kinds = {each.qos_profile.reliability for each in listeners if each.node_name == "recorder"}
+        return kinds == {ReliabilityPolicy.RELIABLE}
 
 
 class ScriptedHand:
