@@ -153,6 +153,7 @@ class TestDarias:
         assert np.abs(rig.track(RIGHT + LEFT)[1][-1] - DARIAS.home).max() < 2e-3
         rig.client.wait(lambda: readings[-1] == 0, 30)
         assert readings[-1] == 0
+        rig.client.call("executor/resume")
         (again,) = rig.client.execute(alpha).rollout.outcomes
         print("grams after the reset:", again.value)
         assert again.value > 180  # of 200, though over 20 had left the cup before

@@ -4,6 +4,7 @@ The joints do not pass through here: gz_ros2_control serves them.
 """
 
 from collections.abc import Callable
+from contextlib import suppress
 
 import numpy as np
 from geometry_msgs.msg import PoseArray
@@ -29,6 +30,7 @@ SETTLING_SECONDS = 0.3  # for the pearls
 STEADY_SECONDS = 0.7  # for a listener to see that the bowl is empty
 AT_HOME = 0.03  # rad; from so near, the way home meets no obstacle
 FILLING_TRIES = 3
+HOMING_TRIES = 4
 PATIENCE = 120.0  # wall seconds
 
 
@@ -93,9 +95,7 @@ class Gazebo(PrimosNode):
             if rebuilt:
                 await self._commands.remove(models.SCENE)
             try:
-                await self._drive_home()
-            except MotionFailed:  # an executor that lost one arm to us has braked the other
-                await self._drive_home()
+                await self._insist_on_home()
             finally:
                 if rebuilt:
                     await self._commands.create(as_text(models.scene_model(self._robot.scene)))
@@ -125,6 +125,14 @@ class Gazebo(PrimosNode):
 
     def _pose(self) -> Array:
         return self._robot.pose(self._states.pose(self._robot.joint_names))
+
+    async def _insist_on_home(self) -> None:
+        for _ in range(HOMING_TRIES - 1):
+            with suppress(MotionFailed):
+                return await self._drive_home()
+            # An executor whose movement we replaced ends every goal until the arms are at rest.
+            await self._wait(STEADY_SECONDS)
+        return await self._drive_home()
 
     async def _drive_home(self) -> None:
         robot, goals = self._robot, []
