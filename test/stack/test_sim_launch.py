@@ -116,7 +116,7 @@ def test_the_yamls_ros_section_and_rviz_work_in_a_namespace_without_a_world_fram
         node.create_subscription(TFMessage, "view/tf_static", note, latched)
         assert client.wait(lambda: {("world", "base"), ("base", "mast")} <= frames, 60)
         for topic in ("/camera/bowl", "/a/b/outcomes/height"):
-            assert node.count_subscribers(topic)
+            assert client.wait(lambda topic=topic: node.count_subscribers(topic), 60)
         node.create_subscription(Float64, "/kitchen/grams", grams.append, 10)
         assert client.wait(lambda: not os.write(balance, b"ST,+00054.50  g\r\n") or grams, 60)
         assert grams[0].data == 54.5
