@@ -121,9 +121,3 @@ def _plan(
     if plan.strokes:
         notes.append(f"The file has the arm alone. {strokes_in_words(plan)}")
     return plan, [*notes, *plan.doubts]
-
-
-def refuse_replacing(model: Path, output: Path) -> None:
-    """Raise InvalidInput if `output` is the model that the command reads."""
-    if output.exists() and output.samefile(model):
-        raise InvalidInput(f"{output} is the model itself. Choose another name for the output.")
