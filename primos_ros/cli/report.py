@@ -42,7 +42,7 @@ def run(arguments: argparse.Namespace) -> Output:
         robot = robot or robot_with(model.joint_names)
     if arguments.data_dir and not arguments.data_dir.expanduser().is_dir():
         raise InvalidInput(f"There is no folder {arguments.data_dir} to read rollouts from.")
-    log = RolloutLog(Store(data_dir_of(arguments)).log_dir / "rollouts.jsonl")
+    log = RolloutLog(Store(data_dir_of(arguments)).rollout_log_path)
     page = report_html(
         model,
         robot,

@@ -25,7 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> Output:
     """List the last rollouts in which the arm moved; after --report, only that one."""
-    log = RolloutLog(Store(arguments.data_dir or default_data_dir()).log_dir / "rollouts.jsonl")
+    log = RolloutLog(Store(arguments.data_dir or default_data_dir()).rollout_log_path)
     if arguments.last < 1:
         raise InvalidInput(f"--last takes 1 or more, not {arguments.last}.")
     corrected, *words = arguments.report or [None]

@@ -89,7 +89,7 @@ class SimBackend:
         self._simulation = {"seed": seed, "bowl_offset": bowl_offset, **simulation}
         self._nearest, self._ready = nearest, False
         self._scene_id = new_id()  # which copies share
-        log = RolloutLog(Store(data_dir).log_dir / "rollouts.jsonl") if data_dir else None
+        log = RolloutLog(Store(data_dir).rollout_log_path) if data_dir else None
         self.hand = Hand.of(self.planner)
         self._experience = Experience(
             self.model,

@@ -48,6 +48,11 @@ class Store:
         self.journal_dir = self.data_dir / "journals"
         self.damaged_dir = self.data_dir / "damaged"
 
+    @property
+    def rollout_log_path(self) -> Path:
+        """Where the rollout log is, or will be."""
+        return self.log_dir / "rollouts.jsonl"
+
     def model_path(self, name: str) -> Path:
         """Where the model of that name is, or will be."""
         return self.data_dir / "models" / f"{checked_name('model', name)}.npz"

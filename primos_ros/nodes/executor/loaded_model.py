@@ -34,7 +34,7 @@ class LoadedModel:
         place = node.parameter("place", "", "Keeps rollouts apart, such as gazebo or mock.")
         simulated = node.get_parameter("use_sim_time").value
         self._place = place or ("simulator" if simulated else "robot")
-        self.log = RolloutLog(self._store.log_dir / "rollouts.jsonl")
+        self.log = RolloutLog(self._store.rollout_log_path)
         self._saved = SavedMovements(self._store.data_dir)
         self._loaded: tuple[Performer, Planner] | None = None
         self._name = node.parameter("model", "", "The model in data_dir to load at start.")
