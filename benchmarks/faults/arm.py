@@ -7,11 +7,13 @@ and then runs at the scaling factor, and a cancel or an abort commands the measu
 from collections import deque
 from dataclasses import dataclass
 from types import SimpleNamespace as Message
+from uuid import uuid4
 
 import numpy as np
 from action_msgs.msg import GoalStatus
 
 from primos_ros.motion import Spline
+from primos_ros.motion.watching.held import DRIFT
 from primos_ros.nodes.common.messages import seconds
 from primos_ros.nodes.simulator.goals import goal_of
 from primos_ros.sim.controller import rejection, tolerances
@@ -47,6 +49,7 @@ class Goal:
 
     def __init__(self, message, names, tell=lambda feedback: None, end=lambda *ending: None):
         self.tell, self.end, self.time, self.ours = tell, end, None, False
+        self.id, self.status = Message(uuid=uuid4().bytes), GoalStatus.STATUS_EXECUTING
         self.stamp, self.goal = seconds(message.trajectory.header.stamp), goal_of(message)
         self.path_bound, self.goal_bound, self.goal_time = tolerances(self.goal, names)
 
@@ -55,7 +58,9 @@ class Goal:
         self.began = now - self.time
         times = [point.time for point in self.goal.points]
         states = [point[1:4] for point in self.goal.points]
-        self.from_measured = times[0] > self.time and len(times) == 1
+        # Such a goal does what a cancel does, for a trajectory that cannot be canceled.
+        here = times[0] > self.time or np.abs(states[0][0] - measured).max() <= DRIFT
+        self.from_measured = here and len(times) == 1
         if times[0] > self.time:
             times, states = [self.time, *times], [(measured, 0 * measured, 0 * measured), *states]
         self.curve = Spline(times, *np.swapaxes(states, 0, 1))
@@ -183,6 +188,7 @@ class Arm:
     def _report(goal: Goal, ending) -> None:
         end, goal.end = goal.end, None
         if end is not None:
+            goal.status = ending[0]
             end(*ending)
 
     def _move(self) -> None:

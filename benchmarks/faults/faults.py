@@ -137,7 +137,7 @@ def foreign_goal(trial, by_topic=False):
     path = Trajectory(np.array([trial.random.uniform(2, 10)]), end[None], zeros, zeros, arm.names)
     goal = Goal(FollowJointTrajectory.Goal(trajectory=trajectory_message(path)), arm.names)
     if by_topic:
-        goal.end, trial.lab.topic_publisher = None, True
+        goal.end, goal.id, trial.lab.topic_publisher = None, None, True
     arm.take(goal)
     trial.stop_soon()
 

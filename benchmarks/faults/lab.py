@@ -17,7 +17,7 @@ from benchmarks.faults.arm import Arm, Make, stamp_of
 from benchmarks.faults.middleware import MONITOR_SECONDS, LabExecutor, Link, Process
 from primos_ros.motion import Robot
 from primos_ros.nodes.common.inbox import Inbox
-from primos_ros.nodes.executor import requests
+from primos_ros.nodes.executor import guard, requests
 from primos_ros.nodes.executor.arm_controller import action as trajectory_action
 
 _EPOCH = 1000.0  # ROS time at wall time 0
@@ -100,6 +100,8 @@ class Lab(ExitStack):
             (time, "monotonic", lambda: self.wall),
             (time, "sleep", self._sleep),
             (Inbox, "open", LabExecutor.open),
+            (Inbox, "latched", LabExecutor.latched),
+            (guard, "os", Message(set_blocking=lambda *arguments: None)),
         ]:
             self.enter_context(mock.patch.object(target, name, replacement))
 

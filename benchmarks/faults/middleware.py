@@ -7,7 +7,9 @@ from types import SimpleNamespace as Message
 from action_msgs.srv import CancelGoal
 from rclpy.task import Future
 
-from benchmarks.faults.arm import Arm, Goal
+from benchmarks.faults.arm import Arm, Goal, stamp_of
+from benchmarks.faults.guard import LabGuard
+from primos_ros.nodes.executor.guard import Guard
 from primos_ros.nodes.executor.node import Executor
 
 MONITOR_SECONDS = 0.05
@@ -45,6 +47,20 @@ class _Topic:
             yield self.queue.popleft()
 
 
+class _Statuses:
+    """An action's status topic. It lists the newest goal alone."""
+
+    def __init__(self, arm: Arm) -> None:
+        self._arm, self._told = arm, None
+
+    def drain(self):
+        for goal in [each for each in self._arm.goals if each.id and each.time is not None][-1:]:
+            if self._told != (goal, goal.status):
+                self._told = goal, goal.status
+                info = Message(goal_id=goal.id, stamp=stamp_of(goal.began))
+                yield Message(status_list=[Message(goal_info=info, status=goal.status)])
+
+
 class Link:
     """Stands for an executor's action client and cancel client of one controller."""
 
@@ -57,7 +73,7 @@ class Link:
 
     service_is_ready = server_is_ready
 
-    def send_goal_async(self, message, on_feedback) -> Future:
+    def send_goal_async(self, message, on_feedback, goal_id) -> Future:
         lab, arm, answer, result = self._lab, self._arm, Promise(), Promise()
 
         def reply(action, delay=0.0):
@@ -71,12 +87,11 @@ class Link:
             reply(lambda: on_feedback(Message(feedback=feedback)))
 
         def receive():
-            handle = Message(
-                accepted=not arm.rejects(message, lab.now), get_result_async=lambda: result
-            )
+            goal, accepted = Goal(message, arm.names, tell, end), not arm.rejects(message, lab.now)
+            handle = Message(accepted=accepted, get_result_async=lambda: result)
             if handle.accepted:
-                arm.take(goal := Goal(message, arm.names, tell, end))
-                goal.ours = True
+                arm.take(goal)
+                goal.ours, goal.id = True, goal_id
             reply(lambda: answer.keep(handle))
 
         if lab.second_server:
@@ -138,7 +153,8 @@ class LabExecutor(Executor):
             defaultdict(list),
         )
         self._links, self._tasks, self._woken, self.errors = {}, [], False, []
-        super().__init__()
+        self.guard = LabGuard(lab, self.process)
+        super().__init__(Guard(self.guard))
         lab.every(self.tick_seconds, self._on_timer)
 
     def now(self) -> float:
@@ -169,6 +185,11 @@ class LabExecutor(Executor):
     def open(self, kind, topic, depth) -> _Topic:
         self.topics[topic.rpartition("/")[2]].append(inbox := _Topic(topic, depth))
         return inbox
+
+    def latched(self, kind, topic):
+        if not topic.endswith("/status"):
+            return _Topic(topic, 1)
+        return _Statuses(self._lab.arms[topic.split("/")[1]])
 
     def call(self, name: str, delay: float = 0.0, **fields) -> Promise:
         """Send a request. The promise holds the response from the moment that it is made."""

@@ -163,9 +163,9 @@ class Following:
     def check_performed(self) -> None:
         """Raise MotionFailed unless the arm was seen to go as far as the trajectory does."""
         times, positions = self._track()
-        if np.diff(times).max(initial=0) > _BLIND_GAP:
-            return
         wanted, went = np.ptp(self.trajectory.positions, axis=0), np.ptp(positions, axis=0)
+        gaps = np.diff(times)
+        went += gaps[gaps > _BLIND_GAP].sum() * np.abs(self.trajectory.velocities).max(axis=0)
         short = wanted - went > 2 * self.tolerances.path
         widest = wanted.argmax()
         short[widest] |= went[widest] < wanted[widest] / 2 - self.tolerances.goal

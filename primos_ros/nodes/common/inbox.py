@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from rclpy.node import Node
-from rclpy.qos import QoSProfile, ReliabilityPolicy
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rclpy.subscription import Subscription
 
 from primos_ros.nodes.common.rclpy_private import take_messages, unschedule
@@ -25,6 +25,12 @@ class Inbox:
     def open(cls, node: Node, message_type: Any, topic: str, depth: int) -> "Inbox":
         """Subscribe as volatile and best effort, which matches every publisher."""
         qos = QoSProfile(depth=depth, reliability=ReliabilityPolicy.BEST_EFFORT)
+        return cls(node.create_subscription(message_type, topic, lambda message: None, qos))
+
+    @classmethod
+    def latched(cls, node: Node, message_type: Any, topic: str) -> "Inbox":
+        """Subscribe to the newest message, even if it was published before."""
+        qos = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
         return cls(node.create_subscription(message_type, topic, lambda message: None, qos))
 
     def drain(self) -> Iterator[Any]:

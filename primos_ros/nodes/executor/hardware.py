@@ -10,6 +10,7 @@ from primos_ros.motion.watching.following import Tolerances
 from primos_ros.nodes.common.base import PrimosNode
 from primos_ros.nodes.common.waits import Waits
 from primos_ros.nodes.executor.arm_controller import ArmController
+from primos_ros.nodes.executor.guard import Guard
 from primos_ros.nodes.executor.joint_states import JointStates
 from primos_ros.nodes.executor.pace import Pace
 from primos_ros.nodes.executor.rivals import OtherExecutors
@@ -28,9 +29,9 @@ class Hardware:
     """
 
     def __init__(
-        self, node: PrimosNode, robot: Robot, failed: Callable[[], None] = lambda: None
+        self, node: PrimosNode, robot: Robot, guard: Guard, failed: Callable[[], None]
     ) -> None:
-        self.node, self.robot, self.failed = node, robot, failed
+        self.node, self.robot, self.guard, self.failed = node, robot, guard, failed
         self.waits, self.pace = Waits(node), Pace(node)
         arms = node.names_parameter("arms", "The arms that may be moved; all if empty.")
         for arm in arms:
@@ -65,6 +66,10 @@ class Hardware:
             for name, arm in robot.arms.items()
             if name in arms or not arms
         }
+        # An unwatched arm must be halted before it has used up the room that Nearness leaves.
+        simulated = node.get_parameter("use_sim_time").value
+        actions = [each.action.name for each in self.controllers.values()]
+        guard.start(node.get_namespace(), actions, max_age if simulated else max_age / 2)
         claims = [node.resolve_topic_name(each.name) for each in self.controllers.values()]
         self._executors = [
             OtherExecutors(node, name) for name in (node.get_fully_qualified_name(), *claims)
@@ -73,6 +78,7 @@ class Hardware:
 
     def poll(self) -> None:
         """Take in joint states and the controllers' answers, and keep an eye on the ROS graph."""
+        self.guard.beat()
         self.states.poll()
         self.pace.poll()
         for controller in self.controllers.values():

@@ -1,11 +1,14 @@
 """The executor node: α arrives by topic, service or action and becomes a checked movement."""
 
 import time
+from contextlib import closing
 
 from primos_ros.errors import MotionFailed, NotReady, PrimosError
 from primos_ros.motion import Robot
 from primos_ros.nodes.common.base import PrimosNode, run_node
+from primos_ros.nodes.common.guard_process import GuardProcess
 from primos_ros.nodes.executor.gate import Gate
+from primos_ros.nodes.executor.guard import Guard, stand_guard
 from primos_ros.nodes.executor.hand_guiding import HandGuiding
 from primos_ros.nodes.executor.hardware import Hardware
 from primos_ros.nodes.executor.requests import Requests
@@ -23,7 +26,7 @@ EXITING = "The executor is shutting down."
 class Executor(PrimosNode):
     """Says who may move the arm, and when. `Requests` handles the movements themselves."""
 
-    def __init__(self) -> None:
+    def __init__(self, guard: Guard) -> None:
         super().__init__("executor")
         self._robot_name = self.parameter("robot", "darias", "lwr, darias, or a robot's YAML file.")
         self._robot = Robot.load(self._robot_name)
@@ -40,7 +43,7 @@ class Executor(PrimosNode):
             self.get_logger().info(caveat)
         stopped = self.parameter("start_stopped", True, "Refuse movements until `resume`.")
         self._gate = Gate(stopped or self._scene_missing)
-        self._hardware = Hardware(self, self._robot, self._gate.fail)
+        self._hardware = Hardware(self, self._robot, guard, self._gate.fail)
         self._guiding = HandGuiding(self._hardware, self._gate)
         self._requests = Requests(self._hardware, self._gate, self._speed_scale, self._check)
         self._exit_due = 0.0
@@ -125,4 +128,5 @@ class Executor(PrimosNode):
 
 def main() -> int:
     """Run the node."""
-    return run_node(Executor)
+    with closing(GuardProcess(stand_guard)) as process:
+        return run_node(lambda: Executor(Guard(process)))

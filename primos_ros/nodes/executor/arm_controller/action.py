@@ -4,13 +4,19 @@ import math
 import os
 import time
 from collections import Counter
+from collections.abc import Callable
+from typing import Any
 
+from action_msgs.msg import GoalStatus, GoalStatusArray
 from action_msgs.srv import CancelGoal
 from control_msgs.action import FollowJointTrajectory
 from rclpy.action import ActionClient
 from rclpy.qos import QoSProfile, ReliabilityPolicy
+from unique_identifier_msgs.msg import UUID
 
 from primos_ros.nodes.common.base import PrimosNode
+from primos_ros.nodes.common.inbox import Inbox
+from primos_ros.nodes.common.messages import seconds
 from primos_ros.nodes.common.rclpy_private import send_request, take_responses, unschedule
 from primos_ros.nodes.executor.rivals import Rivalry
 
@@ -18,6 +24,8 @@ from primos_ros.nodes.executor.rivals import Rivalry
 REPEAT_SECONDS = 0.1
 DISCOVERY_SECONDS = 3.0
 _REMEMBERED = 100  # requests
+_HALT_MARK = b"primos"  # begins the id of any executor's goal that halts the arm
+_RECENT_SECONDS = 60.0  # since a goal began
 # Reliable delivery would hold back new feedback until a dropped message is sent again.
 _NEWEST = QoSProfile(depth=10, reliability=ReliabilityPolicy.BEST_EFFORT)
 
@@ -42,6 +50,8 @@ class TrajectoryAction:
         )
         self._cancels = node.create_client(CancelGoal, f"{self.name}/_action/cancel_goal")
         unschedule(self._cancels)
+        self._statuses = Inbox.latched(node, GoalStatusArray, f"{self.name}/_action/status")
+        self._mark = os.urandom(len(_HALT_MARK))
         self.rivalry, self.ended_at = Rivalry(), math.inf
         self._answers: Counter[int] = Counter()
         self._ending: list[int] = []  # the requests of an `end_goals` that is not yet answered
@@ -52,6 +62,12 @@ class TrajectoryAction:
         """Whether there is no server, though there has been time to discover one."""
         discovered = time.monotonic() - self._created > DISCOVERY_SECONDS
         return discovered and not self._cancels.service_is_ready()
+
+    def send(self, goal: Any, on_feedback: Callable[[Any], None], halts: bool) -> Any:
+        """Returns the future of the server's answer."""
+        mark = _HALT_MARK if halts else self._mark
+        marked = UUID(uuid=list(mark + os.urandom(16 - len(mark))))
+        return self.client.send_goal_async(goal, on_feedback, marked)
 
     def end_goals(self) -> None:
         """Cancel every goal, whoever sent it. `poll` repeats that until it is answered."""
@@ -82,6 +98,17 @@ class TrajectoryAction:
             send_request(self._cancels, request)
         self.rivalry.update(listed, self._answered_twice)
         self._answered_twice = False
+
+    def foreign_success(self) -> bool:
+        """Whether there is news that the latest goal, another's recent movement, is done."""
+        goals = [goal for listed in self._statuses.drain() for goal in listed.status_list]
+        latest = max(goals, key=lambda goal: seconds(goal.goal_info.stamp), default=None)
+        return (
+            latest is not None
+            and latest.status == GoalStatus.STATUS_SUCCEEDED
+            and not bytes(latest.goal_info.goal_id.uuid).startswith((self._mark, _HALT_MARK))
+            and self._node.now() - seconds(latest.goal_info.stamp) < _RECENT_SECONDS
+        )
 
     def _cancel_all(self) -> None:
         self._repeat_due = time.monotonic() + REPEAT_SECONDS

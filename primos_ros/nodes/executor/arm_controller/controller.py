@@ -7,7 +7,6 @@ from typing import Any
 
 from control_msgs.action import FollowJointTrajectory
 from control_msgs.msg import JointTolerance
-from rclpy.qos import DurabilityPolicy, QoSProfile
 from std_msgs.msg import String
 
 from primos_ros.demos.trajectory import Trajectory
@@ -15,6 +14,7 @@ from primos_ros.errors import NotReady
 from primos_ros.motion.watching.following import Tolerances
 from primos_ros.motion.watching.held import HeldCommand
 from primos_ros.nodes.common.base import PrimosNode
+from primos_ros.nodes.common.inbox import Inbox
 from primos_ros.nodes.common.messages import (
     duration_message,
     time_message,
@@ -26,6 +26,7 @@ from primos_ros.nodes.executor.arm_controller.sent_goal import ANSWER_SECONDS, S
 GOAL_TIME = 1.0  # s that the arm may lag at the end; without it a controller can wait forever
 _UNCHECKED = -1.0  # as a tolerance
 _LOST_SECONDS = 5.0  # by then the middleware would have sent a dropped request again
+_LINK_SILENT = 0.35  # s; a ROS 1 link repeats `not_ready` ten times a second
 
 
 class ArmController:
@@ -51,11 +52,11 @@ class ArmController:
         self._not_ready, self.may_run_on = "", False
         self._topic = node.resolve_topic_name(f"{name}/joint_trajectory")
         # A rejection gives no reason, so a server that stands in for a controller may say it here.
-        latched = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
-        node.create_subscription(String, f"{name}/not_ready", self._on_not_ready, latched)
+        self._link, self._link_heard = Inbox.latched(node, String, f"{name}/not_ready"), math.inf
 
     def require_ready(self) -> None:
         """Raise NotReady unless exactly one action server can be reached."""
+        self._hear_link()
         if self._not_ready:
             raise NotReady(self._not_ready)
         if not self.action.client.server_is_ready():
@@ -91,11 +92,11 @@ class ArmController:
 
     def send(self, trajectory: Trajectory, stamp: float) -> SentGoal:
         """Send waypoints for exactly this arm's joints."""
-        return self.send_goal(self._goal(trajectory, stamp, self._tolerances))
+        return self.send_goal(self._goal(trajectory, stamp, self._tolerances), halts=False)
 
-    def send_goal(self, goal: Any) -> SentGoal:
+    def send_goal(self, goal: Any, halts: bool = True) -> SentGoal:
         """Send what `goal_to_hold` has prepared."""
-        sent = self._last = SentGoal(self, goal)
+        sent = self._last = SentGoal(self, goal, halts)
         self.action.stop_ending()
         self.held.forget()
         self.may_run_on = False
@@ -105,7 +106,14 @@ class ArmController:
     def survey(self) -> None:
         """Look at who else in the ROS graph has to do with this controller."""
         self.action.look_for_rivals()
+        self._hear_link()
         self.may_run_on |= self.node.count_publishers(self._topic) > 0
+
+    @property
+    def link_lost(self) -> bool:
+        """Whether a ROS 1 link stood in for it, and has fallen silent."""
+        self._hear_link()
+        return time.monotonic() - self._link_heard > _LINK_SILENT
 
     @property
     def running(self) -> bool:
@@ -129,5 +137,6 @@ class ArmController:
         ]
         return self.action.absent or (since >= 0 and all(lost))
 
-    def _on_not_ready(self, message: String) -> None:
-        self._not_ready = message.data
+    def _hear_link(self) -> None:
+        for message in self._link.drain():
+            self._not_ready, self._link_heard = message.data, time.monotonic()

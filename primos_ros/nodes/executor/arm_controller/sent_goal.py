@@ -37,7 +37,9 @@ class SentGoal:
         tracking_error: The largest |actual - desired| in any feedback, rad.
     """
 
-    def __init__(self, controller: "ArmController", goal: FollowJointTrajectory.Goal) -> None:
+    def __init__(
+        self, controller: "ArmController", goal: FollowJointTrajectory.Goal, halts: bool
+    ) -> None:
         self.controller = controller
         self.reports: list[tuple[Report, float]] = []
         self.answered_at = self.standing = self.tracking_error = 0.0
@@ -46,9 +48,7 @@ class SentGoal:
         self._last_change: Report | None = None
         self.unwanted = self._spoke = False
         self._heard = time.monotonic()
-        controller.action.client.send_goal_async(goal, self._on_feedback).add_done_callback(
-            self._on_answer
-        )
+        controller.action.send(goal, self._on_feedback, halts).add_done_callback(self._on_answer)
 
     @property
     def answered(self) -> bool:

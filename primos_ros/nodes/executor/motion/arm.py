@@ -56,6 +56,7 @@ class ArmMotion:
         self.following = Following(
             trajectory, hardware.states.history, hardware.tolerances, sent, bool(simulated)
         )
+        self._doubted = False
         self._result_due: Callable[[], bool] | None = None
 
     @property
@@ -99,6 +100,16 @@ class ArmMotion:
                 f"Halted: no result from {name} {OVERRUN:.0f} s after the movement should have "
                 f"ended, with the arm {apart.max():.3f} rad from its goal. Check both."
             )
+
+    def doubt_success(self) -> None:
+        """While halting: if the goal has succeeded, that may have been reported too early."""
+        if not self.goal.reached or self._doubted:
+            return
+        self._doubted = self.controller.may_run_on = True
+        if self.following.time(self._hardware.node.now()) >= self.duration:
+            self.note_held_command()
+            if not self.controller.held.within(self._hardware.tolerances.goal):
+                self.controller.held.forget()
 
     def note_held_command(self) -> None:
         """The last goal has been performed, so the controller holds its end."""

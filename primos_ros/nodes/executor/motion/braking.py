@@ -72,6 +72,8 @@ class Braking:
         for goal in goals:
             if not goal.accepted:
                 goal.cancel()
+        if len(goals) == len(self._arms) and all(goal.accepted for goal in goals):
+            self._hardware.guard.relieve()  # a cancel would only add a jerk
         longest = max((brake.seconds for brake in brakes.values()), default=0)
         overdue = self._hardware.pace.deadline(longest + _OVERRUN)
 
@@ -136,6 +138,10 @@ class Braking:
                     break
             elif self._wait_for(arrival - min(cycle + _QUICKEST, TRANSIT)):
                 break
+        else:
+            return {}
+        if self._hardware.guard.intervened or any(arm.goal.ended for arm in arms):
+            return {}
         for arm, brake in brakes.items():
             arm.braking, arm.end = arm.controller.send_goal(brake.goal), brake.end
         return brakes

@@ -100,6 +100,10 @@ class Motion:
             NotReady: The arm is not where the trajectory starts, or a controller did not take it.
             MotionFailed: It went wrong on the way. The executor is then stopped.
         """
+        with self._hardware.guard.watching():
+            await self._run(check)
+
+    async def _run(self, check: Callable[[], None]) -> None:
         hardware = self._hardware
         start = self._check_start()
         stamp = 0.0
@@ -122,6 +126,7 @@ class Motion:
 
             def arrived() -> None:
                 check()
+                watch.check_awake()
                 watch.check_arrival()
 
             await hardware.waits.until(finished, math.inf)
@@ -154,6 +159,8 @@ class Motion:
         """Bring the arms to rest, and add to `error` what its reader must know."""
         hardware, self.halting = self._hardware, True
         goals = [arm.goal for arm in self._arms]
+        if isinstance(error, MotionFailed) and any(each.link_lost for each in self._controllers):
+            error.args = (f"The ROS 1 link has died or hangs; its guard brakes the arm. {error}",)
         # A rejection moves nothing. A goal that is unanswered still may.
         refused = (
             isinstance(error, NotReady)
@@ -163,12 +170,11 @@ class Motion:
         asked = isinstance(error, PrimosError) and not isinstance(error, MotionFailed | NotReady)
         if not (asked or refused):
             hardware.failed()
-        for goal in goals:  # its success may have been reported too early
-            goal.controller.may_run_on |= goal.reached
 
         def observe() -> None:
             for arm in self._arms:
                 arm.observe()
+                arm.doubt_success()
 
         try:
             try:

@@ -46,15 +46,18 @@ class Watch:
         self._arms, self._start, self._duration = arms, start, float(trajectory.times[-1])
         self._nearness = Nearness(robot, [arm.following for arm in arms], start)
         self._began, self._looked = hardware.node.now(), time.monotonic()
+        self._longest_pause, self._slept = 0.0, False
 
     def check_awake(self) -> None:
         """A process that does not run drops messages, and a stop among them comes seconds late."""
         states, last, self._looked = self._hardware.states, self._looked, time.monotonic()
         states.poll()
         allowed = states.history.max_age / (2 if states.overflowed > last else 1)
-        if self._looked - last > allowed:
+        self._longest_pause = max(self._longest_pause, self._looked - last)
+        self._slept |= self._looked - last > allowed or self._hardware.guard.intervened
+        if self._slept:
             raise MotionFailed(
-                f"Halted: the executor did not run for {self._looked - last:.1f} s, so it may "
+                f"Halted: the executor did not run for {self._longest_pause:.1f} s, so it may "
                 "have missed a fault or a stop. Give its computer less to do."
             )
 
