@@ -17,8 +17,8 @@ sys.path.append(str(Path(__file__).parents[1]))
 
 SETTINGS = 24
 PROMISES = ("moved after stop", "contact", "jump", "false OK", "not stopped", "hang", "false halt")
-# A jump because the braking goal came late, or met another program's. See docs/safety.md.
-LIMITS = ("raced",)
+# No client can recall a timed goal that is held up on its way. See docs/safety.md.
+LIMITS = ("late step",)
 
 
 def campaign(movements: int, seed: int, settings_count: int = SETTINGS, only=None) -> Iterator:

@@ -49,6 +49,7 @@ class Goal:
 
     def __init__(self, message, names, tell=lambda feedback: None, end=lambda *ending: None):
         self.tell, self.end, self.time, self.ours = tell, end, None, False
+        self.kind = "goal"  # or "late", if it was held up on its way
         self.id, self.status = Message(uuid=uuid4().bytes), GoalStatus.STATUS_EXECUTING
         self.stamp, self.goal = seconds(message.trajectory.header.stamp), goal_of(message)
         self.path_bound, self.goal_bound, self.goal_time = tolerances(self.goal, names)
@@ -128,7 +129,7 @@ class Arm:
                 self.command = before
                 self.hold(OFF_PATH)
             elif self.goal.ours:
-                cause = "cancel" if self.goal.from_measured else "goal"
+                cause = "cancel" if self.goal.from_measured else self.goal.kind
                 self.steps.append((float(np.abs(self.command - before).max()), cause))
         if self.goal is not None:
             self._judge(self.goal, now)

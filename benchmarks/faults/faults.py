@@ -123,7 +123,14 @@ def early_success(trial):
     trial.arm.succeeds_early = True
 
 
+def late_acceptance(trial):
+    """The movement's own goals are accepted after the executor has given up on them."""
+    trial.lab.goal_delay = trial.random.uniform(2.1, 4)
+    trial.lab.after(0.3, lambda: setattr(trial.lab, "goal_delay", 0.0))
+
+
 def late_goals(trial):
+    """Whatever is sent from now on is held up, such as the goal that brakes."""
     trial.lab.goal_delay = trial.random.choice([0.05, 1.0, 2.5])
     trial.stop_soon()
 
@@ -133,11 +140,12 @@ def foreign_goal(trial, by_topic=False):
     arm = trial.arm
     if trial.stops or not arm.active:
         return
-    end, zeros = arm.measured + np.eye(7)[6], np.zeros((1, 7))
-    path = Trajectory(np.array([trial.random.uniform(2, 10)]), end[None], zeros, zeros, arm.names)
+    ends, zeros = arm.command + np.outer([0, 1], np.eye(7)[6]), np.zeros((2, 7))
+    path = Trajectory(np.array([0, trial.random.uniform(2, 10)]), ends, zeros, zeros, arm.names)
     goal = Goal(FollowJointTrajectory.Goal(trajectory=trajectory_message(path)), arm.names)
     if by_topic:
         goal.end, goal.id, trial.lab.topic_publisher = None, None, True
+        trial.lab.executor.overhear(arm)
     arm.take(goal)
     trial.stop_soon()
 
@@ -151,12 +159,11 @@ FAULTS = [
     *(executor_killed, executor_paused, controller_paused, controller_killed, clock_stopped),
     *(deactivated, frozen_states, repeated_states, silent_states, sag, stalled),
     *(no_result, no_feedback, early_success, late_goals, foreign_goal, foreign_topic),
+    late_acceptance,
 ]
 # The controller can still be told to brake, so none of these calls for a plain cancel.
 GENTLE = {stop, cancel, terminate, scaling, second_executor, sag}
 GENTLE |= {frozen_states, repeated_states, silent_states}
-# These can change what a braking goal meets after the executor has let go of it.
-RACING = {late_goals, foreign_goal, foreign_topic}
 
 
 def action_goal(request):

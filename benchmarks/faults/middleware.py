@@ -91,12 +91,14 @@ class Link:
             handle = Message(accepted=accepted, get_result_async=lambda: result)
             if handle.accepted:
                 arm.take(goal)
-                goal.ours, goal.id = True, goal_id
+                goal.ours, goal.id, goal.kind = True, goal_id, "late" if delay else "goal"
             reply(lambda: answer.keep(handle))
 
         if lab.second_server:
             reply(lambda: answer.keep(Message(accepted=False)), lab.random.uniform(0, 2e-3))
-        lab.driver.send(receive, lab.goal_delay)
+        delay = lab.goal_delay
+        lab.last_goal_due = max(lab.last_goal_due, lab.wall + delay)
+        lab.driver.send(receive, delay)
         return answer
 
     def send_cancel(self, request: CancelGoal.Request) -> int:
@@ -185,6 +187,13 @@ class LabExecutor(Executor):
     def open(self, kind, topic, depth) -> _Topic:
         self.topics[topic.rpartition("/")[2]].append(inbox := _Topic(topic, depth))
         return inbox
+
+    def overhear(self, arm: Arm) -> None:
+        """A trajectory has been published for this arm."""
+        for inbox, each in zip(
+            self.topics["joint_trajectory"], self._lab.arms.values(), strict=True
+        ):
+            inbox.queue.extend([Message()] * (each is arm))
 
     def latched(self, kind, topic):
         if not topic.endswith("/status"):

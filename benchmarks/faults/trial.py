@@ -7,7 +7,7 @@ from primos_ros.action import Run
 from primos_ros.msg import Status
 
 from benchmarks.faults.arm import Make
-from benchmarks.faults.faults import FAULTS, GENTLE, RACING, action_goal
+from benchmarks.faults.faults import FAULTS, GENTLE, action_goal, late_acceptance
 from benchmarks.faults.lab import Lab
 from benchmarks.faults.settings import Setting
 
@@ -71,7 +71,9 @@ class Trial:
             span = setting.duration / factor
             moment = random.uniform(0, span + 0.1)
             for fault in self.faults:
-                lab.after(moment, lambda fault=fault: fault(self))
+                lab.after(
+                    0 if fault is late_acceptance else moment, lambda fault=fault: fault(self)
+                )
                 # Half of the pairs come so close that the second meets the answer to the first.
                 close = random.random() < 0.5
                 moment = moment + random.uniform(0, 0.4) if close else random.uniform(0, span + 0.1)
@@ -114,7 +116,7 @@ class Trial:
         self.stop()
         answered = [reply for executor, reply in self.stops if self._answered(executor, reply)]
         self.scale(1.0)
-        lab.run(max(lab.driver.paused_until - lab.wall, 0) + lab.goal_delay + 1.0)
+        lab.run(max(lab.driver.paused_until, lab.last_goal_due, lab.wall) - lab.wall + 1.0)
         self.verdict.stop = _CODES[answered[0].result().status.code] if answered else "none"
         times, positions = self._true_path()
         for reply in answered:
@@ -149,9 +151,9 @@ class Trial:
         ours = {"goal", "cancel"} if GENTLE.issuperset(self.faults) else {"goal"}
         verdict.step, cause = max((step for step in steps if step[1] in ours), default=(0.0, ""))
         if verdict.step > JUMP:
-            verdict.broken["raced" if RACING.intersection(self.faults) else "jump"] = (
-                f"{verdict.step:.4f} rad, by a {cause}"
-            )
+            verdict.broken["jump"] = f"{verdict.step:.4f} rad, by a {cause}"
+        if (late := max((size for size, cause in steps if cause == "late"), default=0)) > JUMP:
+            verdict.broken["late step"] = f"{late:.4f} rad"
         positions, count, last = self._true_path()[1], len(planner.joint_names), np.inf
         for pose in positions:
             if np.abs(pose - last).max() > 0.004:

@@ -45,8 +45,7 @@ class _Stop:
         speeds = states.history.speeds(names, REST_SECONDS)
         fastest = max(speeds, key=speeds.__getitem__)
         moves = REST_SPEED < speeds[fastest] < math.inf
-        if watched > 0:  # a success may have been reported too early
-            controller.may_run_on |= controller.action.foreign_success()
+        controller.overtaken()
         # A trajectory without a goal cannot be canceled, and may be paused. A goal replaces it.
         due = watched > COASTING_SECONDS if moves else controller.may_run_on and watched > 0
         if due and self._override:

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Callable
 from typing import Any
 
-from action_msgs.msg import GoalStatus, GoalStatusArray
+from action_msgs.msg import GoalStatusArray
 from action_msgs.srv import CancelGoal
 from control_msgs.action import FollowJointTrajectory
 from rclpy.action import ActionClient
@@ -99,16 +99,17 @@ class TrajectoryAction:
         self.rivalry.update(listed, self._answered_twice)
         self._answered_twice = False
 
-    def foreign_success(self) -> bool:
-        """Whether there is news that the latest goal, another's recent movement, is done."""
+    def foreign_status(self) -> int | None:
+        """That of the latest goal, if there is news and it is another's recent movement."""
         goals = [goal for listed in self._statuses.drain() for goal in listed.status_list]
         latest = max(goals, key=lambda goal: seconds(goal.goal_info.stamp), default=None)
-        return (
-            latest is not None
-            and latest.status == GoalStatus.STATUS_SUCCEEDED
-            and not bytes(latest.goal_info.goal_id.uuid).startswith((self._mark, _HALT_MARK))
-            and self._node.now() - seconds(latest.goal_info.stamp) < _RECENT_SECONDS
-        )
+        if (
+            latest is None
+            or bytes(latest.goal_info.goal_id.uuid).startswith((self._mark, _HALT_MARK))
+            or self._node.now() - seconds(latest.goal_info.stamp) > _RECENT_SECONDS
+        ):
+            return None
+        return int(latest.status)
 
     def _cancel_all(self) -> None:
         self._repeat_due = time.monotonic() + REPEAT_SECONDS

@@ -5,9 +5,11 @@ import time
 from collections.abc import Callable
 from typing import Any
 
+from action_msgs.msg import GoalStatus
 from control_msgs.action import FollowJointTrajectory
 from control_msgs.msg import JointTolerance
 from std_msgs.msg import String
+from trajectory_msgs.msg import JointTrajectory
 
 from primos_ros.demos.trajectory import Trajectory
 from primos_ros.errors import NotReady
@@ -50,7 +52,8 @@ class ArmController:
         self._unanswered: list[SentGoal] = []
         self._last: SentGoal | None = None
         self._not_ready, self.may_run_on = "", False
-        self._topic = node.resolve_topic_name(f"{name}/joint_trajectory")
+        self._topic = Inbox.open(node, JointTrajectory, f"{name}/joint_trajectory", depth=1)
+        self._publishers, self._overtaken = 0, False
         # A rejection gives no reason, so a server that stands in for a controller may say it here.
         self._link, self._link_heard = Inbox.latched(node, String, f"{name}/not_ready"), math.inf
 
@@ -99,7 +102,8 @@ class ArmController:
         sent = self._last = SentGoal(self, goal, halts)
         self.action.stop_ending()
         self.held.forget()
-        self.may_run_on = False
+        self._overhear_topic()
+        self.may_run_on = self._overtaken = False
         self._unanswered = [*(each for each in self._unanswered[-10:] if not each.answered), sent]
         return sent
 
@@ -107,7 +111,19 @@ class ArmController:
         """Look at who else in the ROS graph has to do with this controller."""
         self.action.look_for_rivals()
         self._hear_link()
-        self.may_run_on |= self.node.count_publishers(self._topic) > 0
+        # A new publisher may have reached the controller before it knew of us.
+        publishers = self.node.count_publishers(self._topic.subscription.topic_name)
+        self.may_run_on |= publishers > self._publishers
+        self._publishers = publishers
+        self._overhear_topic()
+
+    def overtaken(self) -> bool:
+        """Whether another program has sent it a trajectory since we did. Updates `may_run_on`."""
+        self._overhear_topic()
+        status = self.action.foreign_status()
+        self._overtaken |= status is not None
+        self.may_run_on |= status == GoalStatus.STATUS_SUCCEEDED  # perhaps reported too early
+        return self._overtaken
 
     @property
     def link_lost(self) -> bool:
@@ -136,6 +152,10 @@ class ArmController:
             if not goal.answered
         ]
         return self.action.absent or (since >= 0 and all(lost))
+
+    def _overhear_topic(self) -> None:
+        if list(self._topic.drain()):
+            self.may_run_on = self._overtaken = True
 
     def _hear_link(self) -> None:
         for message in self._link.drain():

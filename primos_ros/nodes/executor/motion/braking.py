@@ -63,6 +63,7 @@ class Braking:
         arms = self._kept(self._arms, self._may_brake)
         await waits.until(lambda: all(map(self._is_timed, arms)), FEEDBACK_WAIT)
         arms = self._kept(arms, self._is_listening)
+        arms = self._kept(arms, lambda arm: not arm.controller.overtaken())
         brakes = self._send(arms)
         arms = self._kept(arms, brakes.__contains__)
         goals = [arm.braking for arm in arms if arm.braking is not None]
