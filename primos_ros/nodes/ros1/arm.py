@@ -28,7 +28,8 @@ from primos_ros.nodes.simulator.goals import goal_of
 
 ANSWER_SECONDS = 1.0
 FEEDBACK_SECONDS = 0.03  # at least, between two
-ANNOUNCE_SECONDS = 1.0  # or the last word of a second link, long gone, would stand
+RECENT_SECONDS = 0.03  # states come fifty times a second by default
+ANNOUNCE_SECONDS = 0.1  # silence then shows that the link has died
 _REPLACED = "Another goal replaced it, or ROS 1's controller was stopped."
 
 
@@ -56,6 +57,7 @@ class LinkedArm:
         self._node, self._waits, self._obstacle, self._sent = node, waits, obstacle, sent
         self._goals: dict[int, Goal] = {}  # by the identity of their ROS 2 request
         self._announced, self._announce_due = "", 0.0
+        self._all_cancelled = -math.inf
         latched = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
         self._not_ready = node.create_publisher(String, f"{name}/not_ready", latched)
         server = CancelAllServer(
@@ -84,10 +86,9 @@ class LinkedArm:
     async def _forward(self, request: FollowJointTrajectory.Goal) -> GoalResponse:
         controller = self.controller
         try:
-            if reason := self._obstacle() or controller.problem:
-                raise NotReady(reason)
-            if time.monotonic() < self.braking_until:
-                raise NotReady("The goal is rejected: the link is braking the arm.")
+            self._require_ready()
+            if not controller.goals:  # braking cannot wait
+                await self._await_cycle()
             goal = controller.send(goal_of(request))
         except PrimosError as error:
             self._node.get_logger().warning(str(error))
@@ -101,6 +102,26 @@ class LinkedArm:
         words = (goal.result and goal.result.text) or "Is it running, with these joints?"
         self._node.get_logger().warning(f"{controller.name} did not take the goal. {words}")
         return GoalResponse.REJECT
+
+    def _require_ready(self) -> None:
+        if reason := self._obstacle() or self.controller.problem:
+            raise NotReady(reason)
+        if time.monotonic() < self.braking_until:
+            raise NotReady("The goal is rejected: the link is braking the arm.")
+
+    async def _await_cycle(self) -> None:
+        """A driver that hangs would skip the lost time when it goes on, also in a new goal."""
+        controller, asked = self.controller, time.monotonic()
+
+        def cycling() -> bool:
+            controller.awaited, state = True, controller.command.state
+            return state is not None and state.heard > asked - RECENT_SECONDS
+
+        if not await self._waits.until(cycling, ANSWER_SECONDS):
+            raise NotReady(f"The goal is rejected: {controller.name} is stopped, or hangs.")
+        if self._all_cancelled > asked:
+            raise NotReady("The goal is rejected: it was cancelled before it could be sent.")
+        self._require_ready()
 
     async def _follow(self, handle: Any) -> FollowJointTrajectory.Result:
         goal, command = self._goals[id(handle.request)], self.controller.command
@@ -127,7 +148,8 @@ class LinkedArm:
             handle.canceled()
         else:
             handle.abort()
-            code, text = code or INVALID_GOAL, text or self._obstacle() or _REPLACED
+            if not code:
+                code, text = INVALID_GOAL, text or self._obstacle() or _REPLACED
         return FollowJointTrajectory.Result(error_code=code, error_string=text)
 
     def _feedback(self, goal: Goal, state: State) -> FollowJointTrajectory.Feedback:
@@ -148,14 +170,9 @@ class LinkedArm:
         return CancelResponse.ACCEPT
 
     def _cancel_all(self) -> None:
-        controller, state = self.controller, self.controller.command.state
-        if time.monotonic() < self.braking_until:
-            return
-        for goal_id in ("", *(goal.id for goal in controller.goals)):
-            controller.cancel(goal_id)
-        # Not for an arm at rest: holding takes the measured pose, so a soft arm would sag further.
-        if not controller.goals and state is not None and state.moving:
-            controller.command.hold()
+        self._all_cancelled = time.monotonic()
+        if time.monotonic() >= self.braking_until:
+            self.controller.cancel_all()
 
     def _hold_unanswered(self) -> None:
         text = f"ROS 1's controller {self.controller.name} does not answer."

@@ -54,6 +54,7 @@ class Controller:
 
     Attributes:
         goals: Those that have not ended, oldest first.
+        awaited: Whether `changed` is to be called for its next state, even without a goal.
     """
 
     def __init__(
@@ -66,10 +67,12 @@ class Controller:
     ) -> None:
         self.name, self.joint_names = absolute(name), list(joint_names)
         self.goals: list[Goal] = []
-        self.command = Command(peer, self.name, clocks, lambda: self.goals and changed())
+        self.awaited = False
+        self.command = Command(peer, self.name, clocks, self._on_state)
         self._notice = ""
         self._peer, self._changed, self._lock = peer, changed, threading.RLock()
-        self._heard = self._settled = -math.inf
+        self._heard = self._settled = self._ended = -math.inf
+        self._rest_wanted = False
         self._server, self._unconfirmed = "", False
         self._withdrawn: str | None = None
         action, kind = f"{self.name}/follow_joint_trajectory", messages.kind
@@ -125,17 +128,35 @@ class Controller:
             goal = Goal(f"{self._peer.name}-{os.urandom(8).hex()}", request)
             message = messages.new(messages.ACTION_GOAL, messages.header(), _id(goal.id), fields)
             self._goals.publish(messages.encode(message))
-            self.goals = [*self.goals, goal]
+            self.goals, self._rest_wanted = [*self.goals, goal], False
             self.command.clock.users.add(self)
         return goal
 
-    def cancel(self, goal_id: str = "") -> None:
-        """Cancel one goal; without an id, those of every client."""
+    def cancel_all(self) -> None:
+        """Cancel the goals of every client, and halt a command that moves without one."""
+        with self._lock:
+            for goal_id in ("", *(goal.id for goal in self.goals)):
+                self.cancel(goal_id)
+            self._rest_wanted = not self.goals
+            self._hold_if_moving()
+
+    def _hold_if_moving(self) -> None:
+        """Holding takes the measured pose, so each needless one lets a soft arm sag further."""
+        state = self.command.state
+        if self._rest_wanted and (state is None or state.heard > self._ended + SETTLE_SECONDS):
+            self._rest_wanted = False
+            if state is not None and state.moving:
+                self._ended = time.monotonic()
+                self.command.hold()
+
+    def cancel(self, goal_id: str) -> None:
+        """Cancel one goal; with an empty id, those of every client."""
         self._settled = time.time() + SETTLE_SECONDS
         self._cancels.publish(messages.encode(_id(goal_id)))
         if any(goal.id == goal_id and not goal.accepted for goal in self.goals):
-            self._goals.disconnect()  # or TCP would deliver it when a pulled cable is back
-            self._withdrawn, self._unconfirmed = goal_id, True
+            self._withdrawn = goal_id
+            if self._goals.recall():  # or TCP would deliver it when a pulled cable is back
+                self._unconfirmed = True
 
     def hold(self, result: Result, *, answering: bool = True) -> None:
         """Stop the command at once, and end our goals with this result.
@@ -157,7 +178,7 @@ class Controller:
                 self._end(goal, result)
 
     def _end(self, goal: Goal, result: Result) -> None:
-        goal.result = result
+        goal.result, self._ended = result, time.monotonic()
         self.goals = [each for each in self.goals if each is not goal]
         if not self.goals:
             self.command.clock.users.discard(self)
@@ -168,6 +189,13 @@ class Controller:
         for earlier in self.goals[: self.goals.index(goal)]:
             self._end(earlier, Result(PREEMPTED, 0, ""))
         self._changed()
+
+    def _on_state(self) -> None:
+        with self._lock:
+            self._hold_if_moving()
+        if self.goals or self.awaited:
+            self.awaited = False
+            self._changed()
 
     def _on_status(self, data: bytes, header: Header) -> None:
         # Its stamp is of no use: actionlib reads the wall clock, whatever the controller does.

@@ -1,7 +1,9 @@
 """TCPROS: a header of key=value fields each way, then frames that each begin with their length."""
 
+import fcntl
 import socket
 import struct
+import termios
 from collections.abc import Mapping
 from contextlib import suppress
 
@@ -45,6 +47,13 @@ class Connection:
     def __exit__(self, *error: object) -> None:
         self._stream.close()
         self.socket.close()
+
+    @property
+    def undelivered(self) -> bool:
+        """Whether the other computer has yet to acknowledge something that was sent."""
+        with suppress(OSError, ValueError):  # it is closed
+            return any(fcntl.ioctl(self.socket, termios.TIOCOUTQ, bytes(4)))
+        return False
 
     def interrupt(self) -> None:
         """Have the reading thread close it. What has not been delivered then never will be."""

@@ -59,6 +59,14 @@ class Publication(_Topic):
         elif math.isinf(self._due):
             self._due = now + CONNECT_SECONDS
 
+    def recall(self) -> bool:
+        """End each connection on which a message is still under way. True if there was one."""
+        under_way = [each for each in list(self._connections) if each.undelivered]
+        for connection in under_way:
+            connection.interrupt()
+            self._due = time.monotonic()  # it was we who left, so invite the subscriber at once
+        return bool(under_way)
+
     def serve(self, connection: Connection, header: Header) -> None:
         """Keep a subscriber until it leaves."""
         self._check_type(header)
