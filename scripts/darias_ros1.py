@@ -23,7 +23,7 @@ from control_msgs.msg import FollowJointTrajectoryResult as Result
 from controller_manager_msgs.msg import ControllerState
 from controller_manager_msgs.srv import ListControllers, SwitchController
 from ias_robot_msgs import srv
-from ias_robot_msgs.msg import GoToAction, GoToGoal, State
+from ias_robot_msgs.msg import GoToAction, GoToActionGoal, GoToGoal, State
 from sensor_msgs.msg import JointState
 from std_msgs.msg import String
 from trajectory_msgs.msg import JointTrajectory
@@ -33,6 +33,8 @@ COMMAND_MODE, GUIDING_MODE = 3, 4
 STALE_SECONDS = 0.5
 LONGEST_SECONDS = 600.0
 NEAR = 0.01  # rad
+LATE_GAP = 0.002  # rad that a movement may have gone before its goto is sent
+DRIFT = 0.005  # rad that a joint at rest may move
 PROBE_REACH, PROBE_SPEED = 0.15, 0.5  # rad and rad/s
 EXTRA_DELAY = 0.05  # s by which a movement may be later than the probe's was
 LOCKED = "Nothing moves until `primos doctor --probe` has measured how Darias follows and stops."
@@ -89,12 +91,18 @@ class Darias(object):
 
     def __init__(self):
         prefix = rospy.get_param("~prefix", "/darias_control/darias")
-        self.step = rospy.get_param("~step", 0.02)
+        self.step = rospy.get_param("~step", 0.01)
         self.lock = threading.Lock()
         self.arms, self.guided, self.heard = [], set(), (None, 0.0)
         topic = rospy.get_param("~joint_state", prefix + "/joint_state")
         rospy.Subscriber(topic, rospy.AnyMsg, self.hear, tcp_nodelay=True)
-        self.goto = actionlib.ActionClient(rospy.get_param("~goto", prefix + "/goto"), GoToAction)
+        action = rospy.get_param("~goto", prefix + "/goto")
+        # Or TCP may hold a second arm's goal, or a cancel, until the last one is acknowledged.
+        self.undelayed = [
+            rospy.Publisher(action + name, kind, tcp_nodelay=True, queue_size=10)
+            for name, kind in (("/goal", GoToActionGoal), ("/cancel", GoalID))
+        ]
+        self.goto = actionlib.ActionClient(action, GoToAction)
         self.settings = rospy.ServiceProxy(prefix + "/settings", srv.SettingsUpdate)
         self.kinesthetic = rospy.ServiceProxy(prefix + "/kinesthetic", srv.Kinesthetic)
         information = rospy.ServiceProxy(prefix + "/information", srv.RobotInformation)
@@ -153,6 +161,7 @@ class Arm(object):
         self.darias, self.group, self.joints = darias, GROUPS[name], darias.groups[GROUPS[name]]
         self.name, self.teaching = name + "_controller", name + "_kinesthetic"
         self.handle = self.sent = self.curve = self.notice = None
+        self.held, self.sags = None, []  # where the last goto ended, and the arm's least distance
         rospy.set_param(self.name, {"joints": self.joints, "probe": "needed"})
         self.states = rospy.Publisher(
             self.name + "/state", JointTrajectoryControllerState, queue_size=10
@@ -193,6 +202,7 @@ class Arm(object):
             handle.set_rejected(Result(Result.INVALID_GOAL, str(error)))
         else:
             self.handle, self.sent = handle, self.darias.goto.send_goal(goal)
+            self.held = None
             handle.set_accepted()
 
     def require_ready(self, trajectory):
@@ -207,16 +217,16 @@ class Arm(object):
             self.announce()
 
     def sample(self, trajectory):
-        """The curve from the measured pose, and its times and poses at every step."""
+        """The curve from the present command, and its times and poses at every step."""
         pose, now = self.darias.pose(), rospy.get_time()
-        rest = [(pose[name], 0.0, 0.0) for name in self.joints]
-        begin = max(now, trajectory.header.stamp.to_sec())
-        curve = Curve(begin, rest, trajectory, self.joints, now)
+        rest = [(each, 0.0, 0.0) for each in self.held or [pose[name] for name in self.joints]]
+        begin = trajectory.header.stamp.to_sec() or now
+        curve = Curve(begin, rest, trajectory, self.joints, begin)
         span = curve.times[-1] - now
         if not 0 < span < LONGEST_SECONDS or sorted(set(curve.times)) != curve.times:
             raise ValueError("The times must rise from the start, and end within ten minutes.")
         count = int(math.ceil(span / self.darias.step))
-        times = [now + span * index / count for index in range(count + 1)]
+        times = [now + self.darias.step * index for index in range(count + 1)]
         samples = [(when, curve.at(when)) for when in times]
         if not all(abs(sum(pose)) < 100 for _, pose in samples):
             raise ValueError("A position is no angle of a joint.")
@@ -226,18 +236,19 @@ class Arm(object):
 
     def goto(self, samples, stamped):
         """The goal that begins now. Preparing it took time, which a stamp does not wait for."""
-        (began, rest), now = samples[0], rospy.get_time()
-        if stamped:
-            ahead = [each for each in samples if each[0] > now + self.darias.step / 2]
-            if not ahead or max(abs(a - b) for a, b in zip(ahead[0][1], rest)) > NEAR:
-                raise ValueError("The movement could not be prepared before its start.")
-            samples = [(now, rest)] + ahead
-        else:
-            self.curve.times = [when + now - began for when in self.curve.times]
         goal = GoToGoal(group=self.group, weight=1.0)
         goal.type, goal.priority = goal.JOINT, goal.APPEND
-        for index, (when, pose) in enumerate(samples[1:]):
-            goal.states.append(State(duration=when - samples[index][0], destination=pose))
+        goal.states = [State(duration=self.darias.step, destination=at) for _, at in samples[1:]]
+        now = rospy.get_time()
+        if not stamped:
+            self.curve.times = [when + now - samples[0][0] for when in self.curve.times]
+            return goal
+        passed = int((now - samples[0][0]) / self.darias.step) + 1
+        goal.states, rest = goal.states[passed:], self.curve.at(self.curve.times[0])
+        missed = [self.curve.at(when) for when in self.curve.times + [now] if when <= now]
+        if not goal.states or any(abs(a - b) > LATE_GAP for at in missed for a, b in zip(at, rest)):
+            raise ValueError("The movement could not be prepared before its start.")
+        goal.states[0].duration = samples[passed + 1][0] - now
         return goal
 
     def cancel(self, handle):
@@ -267,8 +278,19 @@ class Arm(object):
                 state.desired.positions = self.curve.at(state.header.stamp.to_sec())
                 state.desired.velocities = self.curve.at(state.header.stamp.to_sec(), 1)
                 self.judge(pose)
-            if self.group not in self.darias.guided:
+            elif self.held:
+                self.review_held(state.actual.positions)
+            if self.group in self.darias.guided:
+                self.held = None
+            else:
                 self.states.publish(state)
+
+    def review_held(self, measured):
+        """A soft arm stands off its command. One that moves further off has been given another."""
+        sags = [abs(a - b) for a, b in zip(measured, self.held)]
+        if any(sag > least + DRIFT for sag, least in zip(sags, self.sags)):
+            self.held = None
+        self.sags = [min(pair) for pair in zip(sags, self.sags)]
 
     def beyond(self, bounds, pose, when):
         """The joints that are further than their bounds from the curve at that time."""
@@ -289,6 +311,8 @@ class Arm(object):
             self.halt(Result.PATH_TOLERANCE_VIOLATED, "%s left the path." % off[0])
         elif overdue >= 0 and not off and status == GoalStatus.SUCCEEDED:
             handle, self.handle = self.handle, None
+            self.held = self.curve.at(now)
+            self.sags = [abs(pose[name] - at) for name, at in zip(self.joints, self.held)]
             handle.set_succeeded(Result())
         elif overdue > (goal.goal_time_tolerance.to_sec() or 1.0):
             self.halt(Result.GOAL_TOLERANCE_VIOLATED, "Darias did not arrive in time.")
