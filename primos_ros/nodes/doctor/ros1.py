@@ -11,6 +11,7 @@ from primos_ros.motion import Robot
 from primos_ros.nodes.client import Client
 from primos_ros.nodes.doctor.findings import Finding
 from primos_ros.nodes.doctor.ros1_graph import Heard, listen, published, visitor
+from primos_ros.nodes.executor.hand_guiding.setup import require_harmless
 from primos_ros.nodes.ros1.wire import messages
 from primos_ros.nodes.ros1.wire.peer import absolute
 from primos_ros.srv import SwitchControllers
@@ -121,6 +122,11 @@ def _check_controller(
     if teaching and teaching not in running:
         cause = (listing and listing.status.message) or "Load it, stopped, or correct its name."
         return Finding("controller", "problem", f"ROS 1 lists no {teaching}. {cause}")
+    if teaching and listing:
+        try:
+            require_harmless(teaching, listing.types[listing.names.index(teaching)])
+        except NotReady as error:
+            return Finding("controller", "problem", str(error))
     if running.get(teaching) and not running.get(name):
         return Finding("controller", "note", f"{name} is stopped, and {teaching} runs.")
     if len(states) < 2:
