@@ -29,6 +29,18 @@ START = dict(zip(RIGHT, POURS[0].positions[0].tolist(), strict=True))
 DRAWN = yaml.safe_load((BUILT_IN / "darias.yaml").read_text())
 
 
+def judged(plan, measure, when, commands):
+    """A measure of the commands against the plan: of all joints, and of the worse arm alone."""
+    curve = curve_of(plan)
+    arms = [
+        [plan.joint_names.index(j) for j in arm]
+        for arm in (RIGHT, LEFT)
+        if arm[0] in plan.joint_names
+    ]
+    alone = (measure(lambda t, arm=arm: curve(t)[:, arm], when, commands[:, arm]) for arm in arms)
+    return measure(curve, when, commands), max(alone)
+
+
 class Session:
     def __init__(self, lab, launched, joints):
         self.lab, self.launched, self.joints = lab, launched, joints
@@ -91,20 +103,27 @@ class Session:
         self.lab.await_rest(self.joints)
         return future.result().status.code
 
-    def execute_stop_and_stall(self, path_error, acceleration, pressing):
+    def execute_stop_and_stall(self, together, acceleration, pressing):
+        """Each arm keeps to its own path. `together` bounds the distance from the path of both."""
         plan, mark = self.plan()
         self.primos("execute", "--alpha", 0, 0)
-        error = error_from_plan(curve_of(plan), *self.lab.commands(plan.joint_names, mark))
+        error, each_error = judged(
+            plan, error_from_plan, *self.lab.commands(plan.joint_names, mark)
+        )
 
         plan, mark = self.plan()
         future = self.under_way()
         self.client.call("executor/stop")
         assert self.status(future) == Status.STOPPED
         times, commands = self.lab.commands(plan.joint_names, mark)
-        off = distance_from_path(curve_of(plan), seconds(plan.points[-1].time_from_start), commands)
+        off, each_off = judged(
+            plan, distance_from_path, seconds(plan.points[-1].time_from_start), commands
+        )
         peak = peak_acceleration(times, commands)
         print(f"plan {error:.1e} rad; stop {off:.1e} rad off the path, at most {peak:.1f} rad/s²")
-        assert max(error, off) < path_error
+        print(f"each arm alone: plan {each_error:.1e} rad; stop {each_off:.1e} rad")
+        assert max(each_error, each_off) < 1e-4
+        assert max(error, off) < together
         assert peak < acceleration
         assert np.ptp(commands[:, TILTING]) < 0.9 * np.ptp(POURS[0].positions[:, TILTING])
 
@@ -161,9 +180,15 @@ def session(lab, folder, arms, teaching, **ros):
         scale(lab),
         Launched(folder, "darias", robot=robot, arms=chosen, speed_scale=1) as launched,
     ):
-        yield Session(lab, launched.ready(), RIGHT + LEFT if arms[1:] else RIGHT)
-        assert launched.interrupt() == 0
+        user = Session(lab, launched.ready(), RIGHT + LEFT if arms[1:] else RIGHT)
+        yield user
+        stiff = lab.active()
+        user.client.call("executor/teach", enable=True, arms=["right"])
+        assert lab.active() ^ stiff == {"right_arm_controller", teaching.format("right")}
+        assert "FREE" in str(user.primos("doctor", status=1))
+        assert launched.interrupt() == 0  # the link has to outlast the executor
         launched.await_end()
+        assert lab.active() == stiff
 
 
 @pytest.mark.parametrize("arms", [("right",), ("right", "left")], ids=["one arm", "two arms"])
@@ -173,7 +198,7 @@ def test_the_whole_job_on_a_trajectory_controller(tmp_path, clock, arms):
         lab.start_driver(arms, START, clock=clock)
         with session(lab, tmp_path, arms, "{}_guiding") as user:
             taught = user.teach_and_fit()
-            user.execute_stop_and_stall(path_error=1e-4, acceleration=10.0, pressing=0.2)
+            user.execute_stop_and_stall(together=1e-4, acceleration=10.0, pressing=0.2)
             user.learn(taught)
 
 
@@ -192,9 +217,8 @@ def test_the_whole_job_on_the_stand_in_for_darias(tmp_path, arms):
             assert "--probe" in user.client.execute([0.0, 0.0], check=False).status.message
             lab.peer.ask("setParam", "/fake_arm/flaws", [])
             print(user.primos("doctor", "--probe", typed="\n\n"))
-            # It joins our samples by straight lines, its cancel stops at once, and
-            # each arm's goto starts when it arrives. The script allows for that delay.
+            # Its cancel stops at once, and each arm's goto starts when it arrives.
             user.execute_stop_and_stall(
-                path_error=0.02 if arms[1:] else 1e-3, acceleration=np.inf, pressing=0.3
+                together=0.02 if arms[1:] else 1e-4, acceleration=np.inf, pressing=0.3
             )
             user.learn(taught)

@@ -7,87 +7,69 @@ import numpy as np
 import pytest
 from primos_ros.msg import Status
 from support.launching import NO_SCENE, write_yaml
-from support.rig import EXECUTOR, store_model, swings
-from support.ros1.lab import DARIAS, LEFT, REAL_DRIVER, RIGHT, Ros1Lab, eventually
+from support.rig import store_model, swings
+from support.ros1.lab import DARIAS, LEFT, RIGHT, eventually, real_only
 from support.ros1.linked import (
-    GUIDING,
-    Linked,
     curve_of,
     distance_from_path,
     error_from_plan,
+    executing,
     peak_acceleration,
 )
 
-from primos_ros.nodes.common.local_system import LocalSystem
 from primos_ros.nodes.common.messages import seconds
+from primos_ros.nodes.ros1.wire import messages
 
 pytestmark = pytest.mark.ros1
 BOTH = RIGHT + LEFT
 REACH = np.array([0.3, 0.0, 0.0, 0.1, 0.0, 0.0, 0.6])
-DURATION = 2.5
-real_only = pytest.mark.skipif(not REAL_DRIVER, reason="slow; PRIMOS_ROS1_DRIVER is not set")
+DURATION = 5.0  # leaves a busy computer seconds to interrupt it
 ONE_AND_BOTH = [pytest.param("one", marks=real_only), "both"]
 
 
 @pytest.fixture(scope="module")
 def running(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("faults")
-    robot = write_yaml(folder / "robot.yaml", NO_SCENE)
+    folder, mirrored = tmp_path_factory.mktemp("faults"), np.r_[REACH, -REACH]
     store_model(folder, "one", swings(RIGHT, DARIAS.home[:7], REACH, DURATION))
     store_model(folder, "long", swings(RIGHT, DARIAS.home[:7], REACH, 30))
-    store_model(folder, "both", swings(BOTH, DARIAS.home, np.r_[REACH, -REACH], DURATION))
-    with Ros1Lab(folder / "lab") as lab, LocalSystem(folder) as system:
-        settings = EXECUTOR | {"use_sim_time": False, "robot": robot, "speed_scale": 1.0}
-        system.start("executor", **settings)
-        lab.start_driver(clock="monotonic")
-        linked = Linked(system, lab, robot=robot, **GUIDING)
-        linked.executor_settings = settings
+    store_model(folder, "both", swings(BOTH, DARIAS.home, mirrored, DURATION))
+    store_model(folder, "brief", swings(BOTH, DARIAS.home, mirrored, 2.0))
+    with executing(folder, write_yaml(folder / "robot.yaml", NO_SCENE)) as linked:
         yield linked
-        print(system.output("executor"))
-        assert linked.end_link() == 0
-
-
-def prepare(linked, model):
-    """Put the arms at the model's start by hand, and return the plan from there."""
-    linked.await_link()
-    linked.client.load_model(model)
-    following, guiding = ["right_arm_controller", "left_arm_controller"], list(GUIDING.values())
-    linked.lab.switch(guiding, following)
-    for pose in (DARIAS.home + 0.05, DARIAS.home):  # far enough for the executor to notice
-        linked.lab.move(dict(zip(BOTH, pose.tolist(), strict=True)))
-        eventually(lambda pose=pose: np.array_equal(linked.lab.watch(BOTH, 0.05)[0], pose))
-        linked.client.plan([0.0, 0.0], check=False)
-    linked.lab.switch(following, guiding)
-    eventually(lambda: not linked.client.call("executor/resume", check=False).status.code)
-    linked.await_ready()
-    eventually(lambda: not linked.client.plan([0.0, 0.0], check=False).status.code)
-    return linked.client.plan([0.0, 0.0]).trajectory
 
 
 @contextmanager
 def interrupted(linked, model, speed=0.25):
     """The block runs early in a swing, and is given its future. The arm must then halt early."""
-    plan, mark = prepare(linked, model), linked.lab.mark()
+    plan, mark = linked.prepare(model), linked.lab.mark()
     future = linked.under_way(speed=speed)
     eventually(lambda: linked.lab.watch(RIGHT, 0.01)[-1, 6] > DARIAS.home[6] + 0.02)
     yield future
     linked.lab.await_rest(BOTH)
     times, commands = linked.lab.commands(plan.joint_names, mark)
     assert abs(commands[-1, 6] - commands[0, 6]) > 0.02  # a whole swing would end where it began
-    duration = seconds(plan.points[-1].time_from_start)
-    assert distance_from_path(curve_of(plan), duration, commands) < 1e-4
+    assert off_path(plan, commands) < 1e-4
     assert peak_acceleration(times, commands) < 10.0
+
+
+def off_path(plan, commands):
+    return distance_from_path(curve_of(plan), seconds(plan.points[-1].time_from_start), commands)
 
 
 def failure(linked, future):
     status = linked.result(future).status
     assert status.code == Status.MOTION_FAILED, status.message
+    print(status.message)
     return status.message
 
 
-@pytest.mark.parametrize("model", ONE_AND_BOTH)
+def description(linked):
+    return linked.client.call("executor/describe").status.message
+
+
+@pytest.mark.parametrize("model", [pytest.param("one", marks=real_only), "brief"])
 def test_the_command_is_the_plan(running, model):
-    plan, mark = prepare(running, model), running.lab.mark()
+    plan, mark = running.prepare(model), running.lab.mark()
     running.client.execute([0.0, 0.0])
     assert error_from_plan(curve_of(plan), *running.lab.commands(plan.joint_names, mark)) < 1e-4
 
@@ -100,30 +82,48 @@ def test_a_stop_stays_on_the_path_within_the_limits(running, model):
         assert running.result(future).status.code == Status.STOPPED
 
 
-def test_a_stalled_arm_is_halted(running):
-    prepare(running, "one")
-    future, mark = running.under_way(speed=0.1), running.lab.mark()
+def test_a_stalled_arm_is_halted_and_nothing_moves_until_resume(running):
+    running.prepare("one")
+    future = running.under_way(speed=0.1)
     running.lab.stall(RIGHT)
-    failure(running, future)
-    running.lab.await_rest(RIGHT)
-    running.lab.stall(RIGHT, False)
+    mark = running.lab.mark()
+    try:
+        failure(running, future)
+        running.lab.await_rest(RIGHT)
+    finally:
+        running.lab.stall(RIGHT, False)
     assert np.ptp(running.lab.commands(RIGHT, mark)[1], axis=0).max() < 0.3
+    assert running.client.call("executor/park", check=False).status.code == Status.STOPPED
+
+
+def test_frozen_joint_states_end_the_movement_and_stop_does_not_trust_them(running):
+    running.prepare("one")
+    running.lab.freeze(RIGHT)
+    try:
+        status = running.client.execute([0.0, 0.0], check=False).status
+        assert (status.code, "frozen" in status.message) == (Status.MOTION_FAILED, True)
+        assert "frozen" in running.client.call("executor/stop", check=False).status.message
+        running.lab.await_rest(RIGHT)
+    finally:
+        running.lab.freeze(RIGHT, False)
+    assert 0.01 < running.lab.watch(RIGHT, 0.01)[-1, 6] - DARIAS.home[6] < REACH[6] / 2
 
 
 def test_a_killed_link_is_braked_for_and_the_next_replays_nothing(running):
     with interrupted(running, "both") as future:
         running.end_link(signal.SIGKILL)
-        running.start_link()
-        failure(running, future)
+        try:
+            failure(running, future)
+        finally:
+            running.start_link()
         running.await_link()
 
 
 def test_a_link_that_hangs_is_braked_for(running):
     with interrupted(running, "long", speed=0.02) as future:
-        running.link.send_signal(signal.SIGSTOP)
-        running.lab.await_rest(RIGHT)
-        running.link.send_signal(signal.SIGCONT)
-        failure(running, future)
+        with running.paused("link"):
+            running.lab.await_rest(RIGHT)
+        assert "ROS 1 link" in failure(running, future)
 
 
 @real_only
@@ -136,46 +136,75 @@ def test_a_link_that_is_ended_brakes_first(running):
 
 
 @real_only
+def test_an_executor_that_is_ended_brakes_first(running):
+    with interrupted(running, "one"):
+        running.restart_executor(signal.SIGTERM)
+
+
+@real_only
 def test_stop_ends_the_movement_of_an_executor_that_was_killed(running):
-    prepare(running, "long")
+    running.prepare("long")
     running.under_way(speed=0.02)
-    running.system.stop("executor", signal.SIGKILL)
-    running.system.start("executor", **running.executor_settings)
-    running.client = running.system.client()
+    running.restart_executor()
     assert np.ptp(running.lab.watch(RIGHT, 0.2), axis=0).max() > 1e-3
     running.client.call("executor/stop")
     assert np.ptp(running.lab.watch(RIGHT, 0.5), axis=0).max() == 0
 
 
 @real_only
-@pytest.mark.parametrize("paused", ["driver", "link", "executor"])
-def test_nothing_moves_after_a_stop_that_met_a_paused_process(running, paused):
-    processes = running.lab.processes | running.system.processes | {"link": running.link}
-    prepare(running, "long")
-    future = running.under_way(speed=0.02)
-    processes[paused].send_signal(signal.SIGSTOP)
-    stop = running.client.send("executor/stop")
-    running.client.wait(lambda: False, 2.0)
-    processes[paused].send_signal(signal.SIGCONT)
-    assert running.result(stop).status.code == Status.OK
-    assert np.ptp(running.lab.watch(RIGHT, 1.0), axis=0).max() == 0
-    assert running.result(future).status.code != Status.OK
+def test_stop_ends_the_trajectory_of_another_ros1_program(running):
+    running.prepare("one")
+    far = [(20.0, DARIAS.home[:7] + REACH, 0 * REACH, 0 * REACH)]
+    with running.lab.program("/right_arm_controller/command", messages.TRAJECTORY) as commands:
+        commands.publish(messages.encode(messages.trajectory(RIGHT, far)))
+        eventually(lambda: running.lab.watch(RIGHT, 0.05)[-1, 6] > DARIAS.home[6] + 0.001)
+        running.client.call("executor/stop")
+        assert np.ptp(running.lab.watch(RIGHT, 0.5), axis=0).max() == 0
+
+
+def stop_while_paused(linked, name, future):
+    with linked.paused(name):
+        stop = linked.client.send("executor/stop")
+        assert not linked.client.wait(stop.done, 2.0)
+    assert linked.result(stop).status.code == Status.OK
+    assert np.ptp(linked.lab.watch(RIGHT, 1.0), axis=0).max() == 0
+    assert linked.result(future).status.code != Status.OK
 
 
 @real_only
-@pytest.mark.parametrize("paused", ["driver", "link"])
-def test_a_goal_that_waited_for_a_paused_process_is_not_performed(running, paused):
-    process = (running.lab.processes | {"link": running.link})[paused]
-    prepare(running, "one")
+@pytest.mark.parametrize("name", ["link", "executor"])
+def test_a_stop_that_met_a_paused_node_still_brakes_along_the_path(running, name):
+    with interrupted(running, "long", speed=0.02) as future:
+        stop_while_paused(running, name, future)
+
+
+@real_only
+def test_a_paused_driver_skips_no_more_than_the_time_it_lost_and_is_then_held(running):
+    """Its loop may run before it reads our hold, so the link cannot prevent that step."""
+    plan, mark = running.prepare("one"), running.lab.mark()
+    stop_while_paused(running, "driver", running.under_way(speed=0.25))
+    times, commands = running.lab.commands(plan.joint_names, mark)
+    woke = np.diff(times).argmax() + 1
+    moved = np.flatnonzero(np.diff(commands, axis=0).any(axis=1))[-1] + 1
+    skip = np.abs(commands[woke] - commands[woke - 1]).max()
+    ran_on = max(times[moved] - times[woke], 0)
+    print(f"It skipped {skip:.3f} rad, and ran on for {ran_on:.3f} s.")
+    fastest = np.abs([point.velocities for point in plan.points]).max()
+    assert off_path(plan, commands[:woke]) < 1e-4
+    assert np.ptp(commands[woke - 1 :], axis=0).max() < fastest * (times[woke] - times[woke - 1])
+    assert ran_on < 0.2
+
+
+@real_only
+@pytest.mark.parametrize("name", ["driver", "link"])
+def test_a_goal_that_waited_for_a_paused_process_moves_nothing(running, name):
+    running.prepare("one")
     mark = running.lab.mark()
-    process.send_signal(signal.SIGSTOP)
-    future = running.client.send("executor/execute", alpha=[0.0, 0.0])
-    running.client.wait(lambda: False, 2.5)
-    process.send_signal(signal.SIGCONT)
+    with running.paused(name):
+        running.await_silence()
+        future = running.client.send("executor/execute", alpha=[0.0, 0.0])
+        running.client.wait(lambda: False, 2.5)
     assert running.result(future).status.code != Status.OK
-    if paused == "driver":  # it may read the goal before the cancel; the link then has it hold
-        running.lab.watch(RIGHT, 0.3)
-        mark = running.lab.mark()
     running.lab.watch(RIGHT, 3.0)
     assert np.ptp(running.lab.commands(RIGHT, mark)[1], axis=0).max() == 0
 
@@ -184,7 +213,7 @@ def test_a_goal_that_waited_for_a_paused_process_is_not_performed(running, pause
 def test_a_soft_arm_is_moved_and_braked_without_a_step(running):
     running.lab.sag({RIGHT[0]: -0.008})
     try:
-        prepare(running, "one")
+        running.prepare("one")
         mark = running.lab.mark()
         running.client.execute([0.0, 0.0])
         running.under_way(speed=0.25)
@@ -196,28 +225,52 @@ def test_a_soft_arm_is_moved_and_braked_without_a_step(running):
 
 @real_only
 def test_a_second_link_is_refused(running):
-    prepare(running, "one")
+    running.prepare("one")
     first = running.link
     running.start_link()
-
-    def refused():
-        return "More than one server" in running.client.call("executor/describe").status.message
-
-    eventually(refused)
+    eventually(lambda: "More than one server" in description(running))
     assert running.client.execute([0.0, 0.0], check=False).status.code == Status.NOT_READY
     running.end_link()
     running.link = first
 
 
+@real_only
+def test_beside_a_second_ros1_server_the_arm_is_halted_and_nothing_starts(running):
+    running.prepare("long")
+    future = running.under_way(speed=0.02)
+    with running.lab.program(
+        "/right_arm_controller/follow_joint_trajectory/status", messages.STATUSES
+    ):
+        assert "Several ROS 1 nodes serve" in failure(running, future)
+        assert np.ptp(running.lab.watch(RIGHT, 0.5), axis=0).max() == 0
+        running.client.call("executor/resume")
+        refusal = running.client.execute([0.0, 0.0], check=False).status
+        assert (refusal.code, "Several ROS 1" in refusal.message) == (Status.NOT_READY, True)
+
+
+@real_only
+def test_a_controller_that_is_stopped_is_named(running):
+    running.prepare("one")
+    future = running.under_way(speed=0.25)
+    running.lab.switch(stop=["right_arm_controller"])
+    try:
+        assert "ROS 1's controller was stopped" in failure(running, future)
+    finally:
+        running.lab.switch(start=["right_arm_controller"])
+    assert np.ptp(running.lab.watch(RIGHT, 0.5), axis=0).max() == 0
+
+
 def test_a_killed_driver_is_named_and_its_successor_is_sent_nothing(running):
-    prepare(running, "one")
+    running.prepare("one")
     future = running.under_way(speed=0.25)
     running.lab.end("driver")
-    assert "No connection to ROS 1's controller" in failure(running, future)
-    running.lab.start_driver(clock="wall")
+    try:
+        assert "No connection to ROS 1's controller" in failure(running, future)
+    finally:
+        running.lab.start_driver(clock="wall")
     running.await_link()
     assert np.array_equal(running.lab.watch(BOTH, 0.3)[-1], DARIAS.home)
-    prepare(running, "both")
+    running.prepare("brief")
     running.client.execute([0.0, 0.0])  # on the new driver's clock
 
 
@@ -225,12 +278,7 @@ def test_a_lost_master_halts_and_refuses_until_it_is_back(running):
     with interrupted(running, "both") as future:
         running.lab.end("master")
         assert "ROS 1 master" in failure(running, future)
-        assert running.switch().active == [
-            True,
-            False,
-            True,
-            False,
-        ]  # a free arm could be stiffened
+        assert running.switch().active == [True, False] * 2  # a free arm could be stiffened
         running.client.call("executor/resume", check=False)
         refusal = running.client.execute([0.0, 0.0], check=False).status
         assert refusal.code == Status.NOT_READY

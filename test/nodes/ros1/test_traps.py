@@ -1,7 +1,6 @@
 """What ROS 1's trajectory controller gets wrong stays behind the link. Goals are sent by hand."""
 
 import math
-import signal
 import socket
 import struct
 import time
@@ -20,7 +19,6 @@ from support.ros1.linked import GUIDING, Linked
 
 from primos_ros.nodes.common.local_system import LocalSystem
 from primos_ros.nodes.common.messages import seconds
-from primos_ros.nodes.doctor.ros1_graph import visitor
 from primos_ros.nodes.ros1.wire import messages, rpc
 
 pytestmark = pytest.mark.ros1
@@ -58,15 +56,6 @@ def fastest(linked):
     return np.abs(np.diff(commands[:, 6]) / np.diff(times)).max()
 
 
-def other_program(linked, topic, kind):
-    """Another ROS 1 program's publication, once the controller listens to it."""
-    peer = visitor(linked.lab.master)
-    publication = peer.advertise(topic, messages.kind(kind))
-    peer.start()
-    eventually(lambda: publication.peers)
-    return peer, publication
-
-
 def test_stamps_of_the_monotonic_clock_arrive_on_ours_and_keep_their_spacing(running):
     running.forget()
     mark = running.lab.mark()
@@ -77,22 +66,21 @@ def test_stamps_of_the_monotonic_clock_arrive_on_ours_and_keep_their_spacing(run
     assert np.median(np.diff(stamps)) == pytest.approx(np.median(np.diff(theirs)), rel=0.1)
 
 
-@pytest.mark.parametrize("next_time", [0.1, 0.6], ids=["gap closed before", "after the start"])
+@pytest.mark.parametrize("next_time", [0.1, 1.2], ids=["gap closed before", "after the start"])
 def test_a_first_point_at_the_start_makes_no_step(linked, next_time):
-    points = resting(0.0, 0.05), resting(next_time, 0.05)
-    start = time.time() + 0.4
+    points = resting(0.0, 0.1), resting(next_time, 0.1)
+    start = time.time() + 1.0
     assert linked.arm.ending(linked.arm.send(*points, stamp=start)) == SUCCEEDED
     assert time.time() > start + next_time
     assert 0.1 < fastest(linked) < 0.6
 
 
 def test_without_the_link_an_old_stamp_lunges(linked):
-    peer, commands = other_program(linked, "/right_arm_controller/command", messages.TRAJECTORY)
-    points = [(time, HOME + 0.3 * time * WRIST, ZERO, ZERO) for time in np.arange(0, 1.35, 0.1)]
-    stamp = time.monotonic_ns() - 10**9
-    commands.publish(messages.encode(messages.trajectory(RIGHT, points, stamp)))
-    linked.lab.watch(RIGHT, 0.4)
-    peer.close()
+    points = [(time, HOME + 0.3 * time * WRIST, ZERO, ZERO) for time in np.arange(0, 6, 0.05)]
+    with linked.lab.program("/right_arm_controller/command", messages.TRAJECTORY) as commands:
+        stamp = time.monotonic_ns() - 3 * 10**9
+        commands.publish(messages.encode(messages.trajectory(RIGHT, points, stamp)))
+        eventually(lambda: linked.lab.watch(RIGHT, 0.05)[-1, 6] > HOME[6] + 0.9)
     assert fastest(linked) > 2
 
 
@@ -116,7 +104,7 @@ def test_a_goal_that_would_make_the_command_jump_is_rejected(linked, points, age
 def test_the_command_does_not_run_on_after_a_path_abort(linked):
     linked.lab.stall(RIGHT)
     bound = [JointTolerance(name=RIGHT[6], position=0.05)]
-    handle = linked.arm.send(resting(2.0, 1.0), path_tolerance=bound)
+    handle = linked.arm.send(resting(4.0, 1.0), path_tolerance=bound)
     assert linked.arm.ending(handle) == (GoalStatus.STATUS_ABORTED, -4)
     linked.lab.await_rest(RIGHT)
     turned = linked.lab.commands(RIGHT, linked.since)[1][:, 6] - HOME[6]
@@ -133,25 +121,30 @@ def test_cancelling_everything_stops_what_another_program_began(linked, route):
         goal = messages.new(messages.GOAL, message, [], [], messages.duration(0))
         name = messages.new(messages.GOAL_ID, messages.header().stamp, "theirs")
         message = messages.new(kind, messages.header(), name, goal)
-    peer, publication = other_program(linked, topic, kind)
-    publication.publish(messages.encode(message))
-    eventually(lambda: linked.lab.watch(RIGHT, 0.05)[-1, 6] > HOME[6] + 0.01)
-    assert linked.client.ask(CancelGoal, f"{ACTION}/_action/cancel_goal", 30)
-    linked.lab.await_rest(RIGHT)
-    peer.close()
+    with linked.lab.program(topic, kind) as publication:
+        publication.publish(messages.encode(message))
+        eventually(lambda: linked.lab.watch(RIGHT, 0.05)[-1, 6] > HOME[6] + 0.01)
+        assert linked.client.ask(CancelGoal, f"{ACTION}/_action/cancel_goal", 30)
+        linked.lab.await_rest(RIGHT)
     assert linked.lab.watch(RIGHT, 0.01)[-1, 6] < HOME[6] + 0.5
 
 
-def test_a_goal_that_the_controller_reads_too_late_is_halted(linked):
-    driver = linked.lab.processes["driver"]
-    driver.send_signal(signal.SIGSTOP)
-    handle = linked.arm.send(resting(2.0, 1.0))
-    driver.send_signal(signal.SIGCONT)
-    assert not handle.accepted
+def test_a_driver_that_hangs_is_sent_no_goal(linked):
+    with linked.lab.overhearing(f"/{ACTION}/goal") as sent, linked.paused("driver"):
+        linked.await_silence()
+        assert not linked.arm.send(resting(2.0, 1.0)).accepted
     linked.await_link()
-    held = linked.lab.watch(RIGHT, 0.2)
-    assert not np.ptp(held, axis=0).any()
-    assert held[-1, 6] < HOME[6] + 0.9
+    linked.lab.watch(RIGHT, 0.2)
+    assert (sent, fastest(linked)) == ([], 0)
+
+
+def test_a_goal_that_reaches_a_driver_just_as_it_hangs_is_halted(linked):
+    """The link cannot know yet. The controller may skip the lost second before it is held."""
+    with linked.paused("driver"):
+        assert not linked.arm.send(resting(8.0, 1.0)).accepted
+    linked.await_link()
+    linked.lab.await_rest(RIGHT)
+    assert linked.lab.commands(RIGHT, linked.since)[1][:, 6].max() < HOME[6] + 0.2  # after 2.6 s
 
 
 def test_controllers_are_switched_and_a_guided_arm_stays_where_it_was_left(linked):
@@ -163,8 +156,7 @@ def test_controllers_are_switched_and_a_guided_arm_stays_where_it_was_left(linke
         "left_guiding": False,
     }
     assert not linked.arm.send(resting(0.1, 0.0)).accepted
-    linked.lab.move({RIGHT[6]: 0.7})
-    eventually(lambda: linked.lab.watch(RIGHT, 0.02)[0, 6] == 0.7)
+    eventually(lambda: linked.lab.move({RIGHT[6]: 0.7}) or linked.lab.watch(RIGHT, 0)[0, 6] == 0.7)
     mark = linked.lab.mark()
     stiff = linked.switch(activate=["right_arm_controller"], deactivate=["right_guiding"])
     assert stiff.status.code == Status.OK
@@ -182,10 +174,9 @@ def test_a_scale_comes_across_as_float64_or_float32(running):
     grams = set()
     running.client.node.create_subscription(Float64, "scale", lambda m: grams.add(m.data), 10)
     running.wait(lambda: running.lab.weigh(40.1) or grams == {40.1})
-    peer, scale = other_program(running, "/scale", "std_msgs/Float32")
     reading = messages.encode(messages.new("std_msgs/Float32", 72.5))
-    running.wait(lambda: scale.publish(reading) or grams == {40.1, 72.5})
-    peer.close()
+    with running.lab.program("/scale", "std_msgs/Float32") as scale:
+        running.wait(lambda: scale.publish(reading) or grams == {40.1, 72.5})
 
 
 def ports_of_the_link(linked):
@@ -228,10 +219,8 @@ def test_bad_bytes_end_one_connection_and_a_movement_goes_on(linked, junk):
     ids=["cut off", "a false count", "a name that is no text"],
 )
 def test_a_broken_publisher_of_joint_states_is_dropped_and_the_driver_is_heard(running, junk):
-    peer, states = other_program(running, "/joint_states", messages.JOINT_STATE)
-    running.forget()
-    states.publish(junk)
-    eventually(lambda: not states.peers)
-    peer.close()
+    with running.lab.program("/joint_states", messages.JOINT_STATE) as states:
+        running.forget()
+        eventually(lambda: states.publish(junk) or not states.peers)  # the link soon tries again
     running.watch(0.05)
     assert all(len(state.name) == 14 for state in running.states())

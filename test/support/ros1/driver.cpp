@@ -12,6 +12,7 @@ using sensor_msgs::JointState;
 
 struct Joint {
   double position = 0, velocity = 0, effort = 0, command = 0, stalled = 0, sag = 0;
+  double reported = 0, reported_velocity = 0, frozen = 0, pull = 0;
 };
 
 int main(int argc, char** argv) {
@@ -28,9 +29,10 @@ int main(int argc, char** argv) {
   log << std::setprecision(17) << "time";
   for (size_t index = 0; index < names.size(); ++index) {
     Joint& joint = joints[names[index]];
-    joint.position = joint.command = initial.at(index);
-    readable.registerHandle({names[index], &joint.position, &joint.velocity, &joint.effort});
-    writable.registerHandle({readable.getHandle(names[index]), &joint.command});
+    joint.position = joint.reported = joint.command = initial.at(index);
+    const auto& name = names[index];
+    readable.registerHandle({name, &joint.reported, &joint.reported_velocity, &joint.effort});
+    writable.registerHandle({{name, &joint.position, &joint.velocity, &joint.effort}, &joint.command});
     log << ',' << names[index];
   }
   hardware_interface::RobotHW hardware;
@@ -38,15 +40,18 @@ int main(int argc, char** argv) {
   hardware.registerInterface(&writable);
 
   std::mutex cycle;
+  const auto done = settings.advertise<JointState>("done", 1000);
   const auto storing = [&](const std::string& topic, double Joint::*field) {
     return settings.subscribe<JointState>(topic, 1000, [&, field](JointState::ConstPtr given) {
       const std::lock_guard<std::mutex> lock(cycle);
       for (size_t index = 0; index < given->name.size(); ++index)
         joints.at(given->name[index]).*field = given->position.at(index);
+      done.publish(given);
     }, {}, ros::TransportHints().tcpNoDelay());
   };
   const auto stall = storing("stall", &Joint::stalled), sag = storing("sag", &Joint::sag);
-  const auto move = storing("move", &Joint::command);
+  const auto move = storing("move", &Joint::command), pull = storing("pull", &Joint::pull);
+  const auto freeze = storing("freeze", &Joint::frozen);
 
   controller_manager::ControllerManager manager(&hardware);
   ros::AsyncSpinner spinner(2);
@@ -59,6 +64,7 @@ int main(int argc, char** argv) {
     rate.sleep();
     const std::lock_guard<std::mutex> lock(cycle);
     const ros::Time now = clock();
+    for (auto& [name, joint] : joints) joint.command += joint.pull * (now - last).toSec();
     manager.update(now, now - last);
     log << std::endl << now;
     for (const auto& name : names) {
@@ -66,6 +72,8 @@ int main(int argc, char** argv) {
       const double position = joint.stalled ? joint.position : joint.command + joint.sag;
       joint.velocity = (position - joint.position) / (now - last).toSec();
       joint.position = position;
+      joint.reported_velocity = joint.frozen ? 0 : joint.velocity;
+      if (!joint.frozen) joint.reported = position;
       log << ',' << joint.command;
     }
     last = now;

@@ -8,10 +8,9 @@ import os
 import shlex
 import signal
 import socket
-import struct
 import subprocess
 import time
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from decimal import Decimal
 from pathlib import Path
 
@@ -20,14 +19,16 @@ import pytest
 
 from primos_ros.motion import Robot
 from primos_ros.nodes.bringup.outlast import with_parent
-from primos_ros.nodes.ros1.manager import Managers
+from primos_ros.nodes.ros1.manager import Managers, list_controllers
 from primos_ros.nodes.ros1.wire import messages, rpc
 from primos_ros.nodes.ros1.wire.peer import Peer
+from primos_ros.nodes.ros1.wire.tcpros import framed
 
 PYTHON = "/usr/bin/python3"
 HERE = Path(__file__).parent
 SCRIPTS = HERE.parents[2] / "scripts"
 REAL_DRIVER = shlex.split(os.environ.get("PRIMOS_ROS1_DRIVER", ""))
+real_only = pytest.mark.skipif(not REAL_DRIVER, reason="slow; PRIMOS_ROS1_DRIVER is not set")
 DARIAS = Robot.load("darias")
 RIGHT, LEFT = (list(arm.joint_names) for arm in DARIAS.arms.values())
 HOME = dict(zip(DARIAS.joint_names, DARIAS.home.tolist(), strict=True))
@@ -80,9 +81,12 @@ class Ros1Lab:
         subprocess.run(generate, env=self.environment, check=True)
         self.peer = Peer(self.master, "/test")
         kind = messages.kind(messages.JOINT_STATE)
-        self._topics = {
-            n: self.peer.advertise(f"/fake_arm/{n}", kind) for n in ("stall", "sag", "move")
-        }
+        orders = ("stall", "sag", "move", "freeze", "pull")
+        self._topics = {name: self.peer.advertise(f"/fake_arm/{name}", kind) for name in orders}
+        self._told, self._done = 0, set()
+        self.peer.subscribe(
+            "/fake_arm/done", kind, lambda data, _: self._done.add(messages.stamp_of(data))
+        )
         self._scale = self.peer.advertise("/scale", messages.kind("std_msgs/Float64"))
         self.start_master()
         self.peer.start()
@@ -138,13 +142,19 @@ class Ros1Lab:
             command, [j for each in joints.values() for j in each], pose, **settings
         )
         for name, parameters in (running | stopped).items():
-            self.peer.ask("setParam", f"/{name}", parameters)
-            request = struct.pack("<I", len(name)) + name.encode()
-            load = functools.partial(
-                self.peer.call, "/controller_manager/load_controller", lambda _, r=request: r, 30
-            )
-            assert eventually(load)[1] == b"\1"
+            self.load(name, **parameters)
         self.switch(start=running)
+
+    def load(self, name, **parameters):
+        self.peer.ask("setParam", f"/{name}", parameters)
+        service, request = "/controller_manager/load_controller", framed(name.encode())
+        assert eventually(lambda: self.peer.call(service, lambda _: request, 30))[1] == b"\1"
+
+    def active(self):
+        """The running controllers of the arms."""
+        listed = list_controllers(self.peer, "/controller_manager")
+        names = {name[1:] for name, each in listed.items() if each.running}
+        return names - {"joint_state_controller"}
 
     def start_darias(self, pose=None, **settings):
         self._start_hardware([PYTHON, HERE / "darias.py"], ALL_44, pose, **settings)
@@ -158,11 +168,44 @@ class Ros1Lab:
     def switch(self, start=(), stop=()):
         Managers(self.peer, [(name, "") for name in (*start, *stop)]).switch(start, stop)
 
-    def _tell(self, topic, values):
-        eventually(lambda: self._topics[topic].peers)
+    @contextmanager
+    def program(self, topic, kind):
+        """Another ROS 1 program's publication, once somebody listens to it."""
+        peer = Peer(self.master, "/other")
+        publication = peer.advertise(topic, messages.kind(kind))
+        peer.start()
+        try:
+            eventually(lambda: publication.peers)
+            yield publication
+        finally:
+            peer.close()
+
+    @contextmanager
+    def overhearing(self, topic):
+        """A list that gains each message of this topic."""
+        peer, heard = Peer(self.master, "/listener"), []
+        subscription = peer.subscribe(topic, messages.ANY, lambda data, _: heard.append(data))
+        peer.start()
+        try:
+            eventually(lambda: subscription.peers)
+            yield heard
+        finally:
+            peer.close()
+
+    def _tell(self, topic, values, wait=True):
+        """Wait for the echo, or what the test does next could overtake it."""
+        self._told += 1
         arrays = np.array(list(values.values()), float), np.zeros(0), np.zeros(0)
-        message = messages.new(messages.JOINT_STATE, messages.header(), list(values), *arrays)
-        self._topics[topic].publish(messages.encode(message))
+        header = messages.header(self._told)
+        data = messages.encode(messages.new(messages.JOINT_STATE, header, list(values), *arrays))
+
+        def done():
+            if not wait or self._told not in self._done:
+                self._topics[topic].publish(data)
+            return not wait or self._told in self._done
+
+        eventually(lambda: self._topics[topic].peers)
+        eventually(done)
 
     def stall(self, joints, stalled=True):
         self._tell("stall", dict.fromkeys(joints, stalled))
@@ -172,7 +215,15 @@ class Ros1Lab:
 
     def move(self, pose):
         """As a hand does. It lasts only while no controller commands these joints."""
-        self._tell("move", pose)
+        self._tell("move", pose, wait=False)
+
+    def pull(self, speeds):
+        """These joints run off at these speeds whenever no controller commands them."""
+        self._tell("pull", speeds)
+
+    def freeze(self, joints, frozen=True):
+        """The joint states repeat themselves with fresh stamps; the controller sees the truth."""
+        self._tell("freeze", dict.fromkeys(joints, frozen))
 
     def weigh(self, grams):
         self._scale.publish(messages.encode(messages.new("std_msgs/Float64", float(grams))))
@@ -196,7 +247,7 @@ class Ros1Lab:
     def watch(self, joints, seconds):
         """The commands of the next `seconds`."""
         mark = self.mark()
-        eventually(lambda: np.ptp([*self.commands([], mark)[0]] or [0]) >= seconds)
+        eventually(lambda: self.commands([], mark)[0].max(initial=-1) >= seconds)
         return self.commands(joints, mark)[1]
 
     def await_rest(self, joints):

@@ -1,15 +1,18 @@
 """A ros1_link in front of a Ros1Lab, and judging the lab's commands against a plan."""
 
 import signal
+import time
+from contextlib import contextmanager
 
 import numpy as np
 from primos_ros.srv import SwitchControllers
 from scipy.interpolate import BPoly
 from scipy.optimize import minimize_scalar
 from scipy.spatial import KDTree
-from support.rig import Rig
-from support.ros1.lab import eventually
+from support.rig import EXECUTOR, Rig
+from support.ros1.lab import DARIAS, LEFT, RIGHT, Ros1Lab, eventually
 
+from primos_ros.nodes.common.local_system import LocalSystem
 from primos_ros.nodes.common.messages import seconds
 from primos_ros.nodes.doctor.ros1 import not_ready
 
@@ -35,6 +38,10 @@ class Linked(Rig):
         print(f"--- link\n{self.system.output('ros1')}")  # shown when a test fails
         return status
 
+    def newest_stamp(self):
+        self.wait(self.states)
+        return seconds(self.states()[-1].header.stamp)
+
     def not_ready(self, controller="right_arm_controller"):
         return not_ready(self.client, controller)
 
@@ -42,8 +49,69 @@ class Linked(Rig):
         for name in controllers or ("right_arm_controller", "left_arm_controller"):
             eventually(lambda name=name: not self.not_ready(name))
 
+    @contextmanager
+    def paused(self, name):
+        process = (self.lab.processes | self.system.processes | {"link": self.link})[name]
+        process.send_signal(signal.SIGSTOP)
+        try:
+            yield
+        finally:
+            process.send_signal(signal.SIGCONT)
+
+    def await_silence(self):
+        """Until the joint states have been missing for a tenth of a second."""
+        eventually(lambda: time.time() - self.newest_stamp() > 0.1)
+
     def switch(self, **fields):
         return self.client.ask(SwitchControllers, "ros1_link/switch_controllers", 30, **fields)
+
+
+class Executing(Linked):
+    """An executor too, on a driver with the monotonic clock."""
+
+    def __init__(self, system, lab, robot, **settings):
+        self._settings = EXECUTOR | {"use_sim_time": False, "robot": robot, "speed_scale": 1.0}
+        self._settings |= settings
+        system.start("executor", **self._settings)
+        lab.start_driver(clock="monotonic")
+        super().__init__(system, lab, robot=robot, **GUIDING)
+
+    def restart_executor(self, how=signal.SIGKILL):
+        if "executor" in self.system.processes:
+            self.system.stop("executor", how)
+        self.system.start("executor", **self._settings)
+        self.client = self.system.client()
+
+    def prepare(self, model):
+        """Put the arms at home by hand, and return the model's plan from there."""
+        lab, client, joints = self.lab, self.client, RIGHT + LEFT
+        self.await_link()
+        client.load_model(model)
+        following, guiding = ["right_arm_controller", "left_arm_controller"], [*GUIDING.values()]
+        lab.switch(guiding, following)
+        for pose in (DARIAS.home + 0.05, DARIAS.home):  # far enough for the executor to notice
+
+            def moved(pose=pose):
+                lab.move(dict(zip(joints, pose.tolist(), strict=True)))
+                return np.array_equal(lab.watch(joints, 0.05)[0], pose)
+
+            eventually(moved)
+            client.plan([0.0, 0.0], check=False)
+        lab.switch(following, guiding)
+        eventually(lambda: not client.call("executor/resume", check=False).status.code)
+        self.await_ready()
+        eventually(lambda: not client.plan([0.0, 0.0], check=False).status.code)
+        return client.plan([0.0, 0.0]).trajectory
+
+
+@contextmanager
+def executing(folder, robot="darias", **settings):
+    with Ros1Lab(folder / "lab") as lab, LocalSystem(folder) as system:
+        linked = Executing(system, lab, robot, **settings)
+        linked.await_link()
+        yield linked
+        print(system.output("executor"))
+        assert linked.end_link() == 0
 
 
 def curve_of(trajectory):
