@@ -1,5 +1,6 @@
 """A ros1_link in front of a Ros1Lab, and judging the lab's commands against a plan."""
 
+import os
 import signal
 import time
 from contextlib import contextmanager
@@ -53,6 +54,7 @@ class Linked(Rig):
     def paused(self, name):
         process = (self.lab.processes | self.system.processes | {"link": self.link})[name]
         process.send_signal(signal.SIGSTOP)
+        os.waitpid(process.pid, os.WUNTRACED)  # its threads run on until one takes the signal
         try:
             yield
         finally:
