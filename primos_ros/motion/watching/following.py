@@ -18,6 +18,7 @@ DISAGREEMENT = 0.015  # rad between the joint states and what the controller mea
 LATENCY = 0.15  # s by which the joint states may trail what the controller measures
 _SAMPLE_GAP = 0.06  # s; across a longer one the arm's position is not known
 _READING = 0.05  # s between comparisons, where no feedback sets their pace
+_UNHEARD = 0.15  # s without feedback
 _BLIND_GAP = 0.2  # s; a longer one could hide a swing
 _STICKING = 0.04  # rad that a command may move, at least, before a soft arm sets off
 _FASTEST = 1.2  # a measured scaling factor above this one is no jitter
@@ -51,6 +52,7 @@ class Following:
         stamp_offset: Of the controller's stamps.
         cycle: The controller's period in s, where the joint states show it; otherwise 0.
         compared: How often the arm has been compared with its command.
+        compared_at: The controller's stamp for the last comparison.
     """
 
     def __init__(
@@ -70,6 +72,7 @@ class Following:
         self._unscaled = ControllerClock(self.spline)
         self._samples = [history.track(self.names, history.last_time(self.names))]
         self._uncompared: deque[tuple[float, Array | None]] = deque()
+        self._queued = self.compared_at = 0.0
         self._unconfirmed: deque[tuple[float, Array]] = deque()
         self._last_state = self._samples[0][1][-1]
         self._standing: tuple[float, Array, Array] | None = None  # since, where, and the command
@@ -108,7 +111,7 @@ class Following:
         if self.clock.read(
             report.stamp, age, report.desired, report.desired_velocities, report.time
         ):
-            self._uncompared.append((report.stamp, report.actual))
+            self._queue(report.stamp, report.actual)
         self.cross_check(report)
 
     def assume_unscaled(self, start: float, now: float) -> None:
@@ -117,7 +120,7 @@ class Following:
         while (stamp := clock.stamps[-1] + _READING if clock.stamps else start) <= now:
             clock.stamps.append(stamp)
             clock.times.append(stamp - start)
-            self._uncompared.append((stamp, None))
+            self._queue(stamp, None)
 
     def cross_check(self, report: Report) -> None:
         """Have `observe` hold the joint states against what the controller measured."""
@@ -150,6 +153,11 @@ class Following:
         overdue = now - self.stamp_offset.seconds - 2 * _SAMPLE_GAP
         # Only the next reading tells when the scaling factor changed before the last one.
         unsure = len(self.clock.stamps) > 2 and not self.clock.steady
+        # While feedback stays away, the controller is taken to go on at its last pace.
+        patience = _UNHEARD if self.clock.rate is not None else 3 * _UNHEARD
+        if self.clock.stamps and newest - self.clock.stamps[-1] > patience:
+            while self._queued + _READING <= newest:
+                self._queue(self._queued + _READING, None)
         while len(self._uncompared) > unsure and self._uncompared[0][0] <= max(newest, overdue):
             stamp, actual = self._uncompared.popleft()
             if (measured := self._measured_at(stamp, actual)) is not None:
@@ -186,6 +194,11 @@ class Following:
         path[-1] = positions[-1]
         return path
 
+    def _queue(self, stamp: float, actual: Array | None) -> None:
+        if stamp > self._queued:
+            self._queued = stamp
+            self._uncompared.append((stamp, actual))
+
     def _track(self) -> tuple[Array, Array]:
         times, positions = map(np.concatenate, zip(*self._samples, strict=True))
         self._samples = [(times, positions)]
@@ -215,7 +228,7 @@ class Following:
     def _compare(self, stamp: float, measured: Array) -> None:
         commanded = self.spline.positions(self.timing.at(stamp - LAGS) + self.cycle * CYCLES_AHEAD)
         self.deviation.add(stamp, measured, commanded)
-        self.compared += 1
+        self.compared, self.compared_at = self.compared + 1, stamp
         if self._standing is None or np.abs(measured - self._standing[1]).max() > STILL:
             self._standing = (stamp, measured, commanded[0])
         since, _, command = self._standing

@@ -108,7 +108,7 @@ class Nearness:
 
     def _ahead(self, pose: Array, offsets: Sequence[tuple[Array, Array]]) -> Array:
         """(n, joints) poses from the present one to where the arms could be at rest."""
-        stamp = max(arm.timing.stamps[-1] for arm in self._arms)
+        stamp = max(max(arm.timing.stamps[-1], arm.compared_at) for arm in self._arms)
         spans, steps = [], 2
         for arm, limit in zip(self._arms, self._accelerations, strict=True):
             here, commanded = arm.timing.at([stamp - arm.deviation.lag, stamp])

@@ -108,7 +108,8 @@ class Braking:
     def _is_timed(self, arm: ArmMotion) -> bool:
         arm.observe()
         fresh = self._feedback_within(arm, FRESH_FEEDBACK)
-        return arm.goal.ended or (fresh and arm.following.clock.steady)
+        silent = arm.goal.silence > 2 * FEEDBACK_WAIT
+        return arm.goal.ended or silent or (fresh and arm.following.clock.steady)
 
     def _is_listening(self, arm: ArmMotion) -> bool:
         """Late feedback will do only without scaling, which the joint states must bear out."""
@@ -209,7 +210,16 @@ class Braking:
         else:
             braking = remainder(braking, max(following.clock.times[-1] - LEAD, 0))
             stamp = arrival - following.stamp_offset.seconds - reached
-        # A controller that finds a late goal too far from the arm holds the arm, and does not step.
-        bound = math.inf if scaling == 1 else 1.5 * arm.goal.tracking_error + DRIFT
         part = share_of(braking, arm.controller.joint_names, self._pose)
+        bound = math.inf if scaling == 1 else _expected_error(arm, part, scaling)
         return _Brake(arm.controller.goal_to_hold(part, stamp, bound), part.positions[-1], seconds)
+
+
+def _expected_error(arm: ArmMotion, braking: Trajectory, scaling: float) -> float:
+    """As a tolerance, it has a controller hold the arm rather than step to a goal that is late."""
+    deviation = arm.following.deviation
+    offset, growth = deviation.offset() if arm.following.compared else (0.0, 0.0)
+    if np.abs(offset).max() > DRIFT / 2 or np.abs(growth).max() > DRIFT:
+        return math.inf  # a soft arm may give way further, and a hold would double its sag
+    lagging = (deviation.lag + arm.following.cycle) * scaling * np.abs(braking.velocities).max()
+    return 1.5 * max(arm.goal.tracking_error, float(lagging)) + DRIFT
