@@ -36,11 +36,14 @@ class Guard:
         self._process.pipe.send((namespace, actions, patience))
         os.set_blocking(self._process.pipe.fileno(), False)  # a hung guard must not hang us
 
-    @contextmanager
-    def watching(self) -> Iterator[None]:
-        """For as long as a movement lasts. Raises NotReady if the process has gone."""
+    def require_alive(self) -> None:
+        """Raise NotReady if the process has gone."""
         if not self._process.alive:
             raise NotReady("The executor's guard process has been killed. Restart the executor.")
+
+    @contextmanager
+    def watching(self) -> Iterator[None]:
+        """For as long as a movement lasts."""
         self._listen()
         self._moving, self._intervened = True, False
         self.beat()

@@ -115,6 +115,7 @@ class Hardware:
 
     def require_ready(self, joint_names: Sequence[str]) -> None:
         """Raise NotReady unless the clock and these joints' controllers are there, for us alone."""
+        self.guard.require_alive()
         for executors in self._executors:
             executors.require_none()
         for controller in self.controllers_for(joint_names):

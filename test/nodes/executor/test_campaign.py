@@ -35,6 +35,30 @@ def test_without_the_watch_on_nearness_the_campaign_sees_contact(chosen, monkeyp
     assert any("contact" in verdict_on(chosen, seed, faults.sag).broken for seed in range(40))
 
 
+@pytest.fixture(scope="module")
+def closer(tmp_path_factory):
+    return settings(tmp_path_factory.mktemp("pairs"), 12, seed=7)
+
+
+@pytest.mark.parametrize(
+    ("seed", "names"),
+    [
+        (153, "sag executor_paused"),
+        (103, "sag executor_killed"),
+        (290, "executor_killed sag"),
+        (1036, "sag no_feedback"),
+        (1122, "sag no_feedback"),
+        (1009, "scaling sag"),
+        (1104, "sag foreign_topic"),
+        (1131, "foreign_goal stop"),
+        (7, "early_success executor_killed"),
+        (246, "executor_paused early_success"),
+    ],
+)
+def test_pairs_that_are_hard_break_no_promise(closer, seed, names):
+    assert not verdict_on(closer, seed, *(getattr(faults, name) for name in names.split())).broken
+
+
 def test_an_error_in_the_tick_does_not_end_the_watch(chosen):
     def broken_tick(trial):
         trial.lab.executor._requests.poll = lambda: 1 / 0

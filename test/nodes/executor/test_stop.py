@@ -1,8 +1,10 @@
 """`stop` answers for the measured arm: under speed scaling, and whoever else is about."""
 
+import os
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -109,21 +111,35 @@ def test_a_stop_reaches_a_controller_whose_process_was_paused(rig):
     finally:
         simulator.send_signal(signal.SIGCONT)
     assert rig.result(stop).status.code == Status.OK
-    assert rig.result(moving).status.code == Status.STOPPED
+    # A paused process can hold up others' messages, so the stale states may be noticed first.
+    status = rig.result(moving).status
+    assert status.code == Status.STOPPED or "stale" in status.message
     rig.assert_still(JOINTS)
     assert rig.track(JOINTS)[1][-1, 0] > START[0] + 0.1  # it did not swing back
 
 
-def test_an_executor_that_was_paused_halts_without_waiting_for_a_stop_that_may_be_lost(rig):
-    moving, executor = rig.under_way(0.1), rig.system.processes["executor"]
+def creeping(rig):
+    """As `swinging`, and so slow from there on that the movement outlasts any test's delays."""
+    moving = swinging(rig)
+    rig.faults(speed_scaling=0.05)
+    return moving
+
+
+def assert_halts_on_its_way(rig):
+    rig.wait(lambda: rig.speed() < 1e-4)
+    rig.faults()
+    rig.assert_still(JOINTS)
+    assert rig.track(JOINTS)[1][-1, 0] > START[0] + 0.1
+
+
+def test_the_guard_halts_the_arm_while_the_executor_is_paused(rig):
+    moving, executor = creeping(rig), rig.system.processes["executor"]
     executor.send_signal(signal.SIGSTOP)
     try:
-        rig.client.wait(lambda: False, 1.2)
+        assert_halts_on_its_way(rig)
     finally:
         executor.send_signal(signal.SIGCONT)
     assert "did not run" in rig.result(moving).status.message
-    rig.assert_still(JOINTS)
-    assert rig.track(JOINTS)[1][-1, 0] > START[0] + 0.1
     assert rig.client.call("executor/describe").stopped
 
 
@@ -170,15 +186,38 @@ def test_a_second_executor_is_refused_until_it_is_killed(rig):
     )
 
 
-def test_a_restarted_executor_stops_what_the_killed_one_began(rig):
+def guard_of(rig):
+    executor = rig.system.processes["executor"].pid
+    return int(Path(f"/proc/{executor}/task/{executor}/children").read_text())
+
+
+def restart(rig):
+    rig.system.start("executor", **ARM, max_pause=2.0)
+    return rig.system.client()
+
+
+def test_the_guard_halts_the_arm_when_the_executor_is_killed(rig):
+    creeping(rig)
+    rig.system.stop("executor", signal.SIGKILL)
+    try:
+        assert_halts_on_its_way(rig)
+    finally:
+        restart(rig)
+
+
+def test_a_restarted_executor_stops_what_was_left_running_and_needs_its_guard(rig):
     swinging(rig)
     rig.faults(speed_scaling=0.02)
+    os.kill(guard_of(rig), signal.SIGKILL)
     rig.system.stop("executor", signal.SIGKILL)
-    rig.system.start("executor", **ARM, max_pause=2.0)
-    rig.system.client().call("executor/stop")
-    rig.faults()
-    rig.assert_still(JOINTS)
-    assert rig.track(JOINTS)[1][-1, 0] > START[0] + 0.1
+    client = restart(rig)
+    assert rig.speed() > 1e-4
+    client.call("executor/stop")
+    assert_halts_on_its_way(rig)
+    os.kill(guard_of(rig), signal.SIGKILL)
+    client.call("executor/resume")
+    rig.wait(lambda: "guard" in client.call("executor/describe").status.message)
+    assert client.execute([0, 0], check=False).status.code == Status.NOT_READY
 
 
 def test_stop_says_so_if_the_arm_goes_on_or_cannot_be_seen(system):
