@@ -72,7 +72,7 @@ class Following:
         self._unscaled = ControllerClock(self.spline)
         self._samples = [history.track(self.names, history.last_time(self.names))]
         self._uncompared: deque[tuple[float, Array | None]] = deque()
-        self._queued = self.compared_at = 0.0
+        self._queued = self._heard = self.compared_at = 0.0
         self._unconfirmed: deque[tuple[float, Array]] = deque()
         self._last_state = self._samples[0][1][-1]
         self._standing: tuple[float, Array, Array] | None = None  # since, where, and the command
@@ -108,10 +108,14 @@ class Following:
         """Take in feedback, which has arrived by the ROS time `now`."""
         self.stamp_offset.note(report.stamp, now)
         age = max(now, report.stamp + self.stamp_offset.seconds) - self._sent
-        if self.clock.read(
+        read = self.clock.read(
             report.stamp, age, report.desired, report.desired_velocities, report.time
-        ):
+        )
+        if read:
             self._queue(report.stamp, report.actual)
+        # Before a stamped start, the command goes from the measured pose to the first waypoint.
+        if read or np.abs(wrapped(report.desired - self.trajectory.positions[0])).max() < _STICKING:
+            self._heard = report.stamp
         self.cross_check(report)
 
     def assume_unscaled(self, start: float, now: float) -> None:
@@ -155,7 +159,7 @@ class Following:
         unsure = len(self.clock.stamps) > 2 and not self.clock.steady
         # While feedback stays away, the controller is taken to go on at its last pace.
         patience = _UNHEARD if self.clock.rate is not None else 3 * _UNHEARD
-        if self.clock.stamps and newest - self.clock.stamps[-1] > patience:
+        if self.clock.stamps and newest - self._heard > patience:
             while self._queued + _READING <= newest:
                 self._queue(self._queued + _READING, None)
         while len(self._uncompared) > unsure and self._uncompared[0][0] <= max(newest, overdue):
