@@ -21,9 +21,7 @@ from support.stack_checks import (
     active_controllers,
     both_arms_move_together,
     interrupt,
-    lab_to_attach_to,
     record_fit_execute,
-    running_lab,
     use_swings,
 )
 
@@ -31,18 +29,6 @@ from primos_ros.errors import NotReady
 from primos_ros.nodes.bringup.control import MOCK_HARDWARE
 
 pytestmark = [pytest.mark.ros_stack, pytest.mark.timeout(600)]
-
-
-@pytest.fixture(scope="module")
-def lab(tmp_path_factory):
-    with running_lab(tmp_path_factory.mktemp("lab")) as rig:
-        yield rig
-
-
-@pytest.fixture
-def theirs(tmp_path_factory):
-    with lab_to_attach_to(tmp_path_factory.mktemp("theirs")) as rig:
-        yield rig
 
 
 @pytest.fixture

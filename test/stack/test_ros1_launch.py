@@ -14,7 +14,7 @@ import pytest
 import yaml
 from primos_ros.msg import Status
 from scipy.interpolate import CubicSpline
-from support.launching import LAUNCH, Launched, require, write_yaml
+from support.launching import LAUNCH, PATIENT, Launched, require, write_yaml
 from support.ros1.lab import DARIAS, LEFT, RIGHT, Ros1Lab, eventually
 from support.ros1.linked import curve_of, distance_from_path, error_from_plan, peak_acceleration
 
@@ -176,9 +176,11 @@ def session(lab, folder, arms, teaching, **ros):
     ros["arms"] = {arm: {"teaching_controller": teaching.format(arm)} for arm in arms}
     settings = {"extends": "darias", "cup": DRAWN["cup"], "scene": DRAWN["scene"], "ros": ros}
     robot, chosen = write_yaml(folder / "lab.yaml", settings), "both" if arms[1:] else arms[0]
+    patient = PATIENT | {"/**/ros1_link": {"ros__parameters": {"max_state_age": 1.5}}}
+    arguments = {"arms": chosen, "parameters": write_yaml(folder / "patient.yaml", patient)}
     with (
         scale(lab),
-        Launched(folder, "darias", robot=robot, arms=chosen, speed_scale=1) as launched,
+        Launched(folder, "darias", robot=robot, speed_scale=1, **arguments) as launched,
     ):
         user = Session(lab, launched.ready(), RIGHT + LEFT if arms[1:] else RIGHT)
         yield user

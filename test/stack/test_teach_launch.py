@@ -23,8 +23,6 @@ from support.stack_checks import (
     RIGHT,
     WRIST,
     active_controllers,
-    lab_to_attach_to,
-    running_lab,
     use_swings,
 )
 
@@ -34,18 +32,6 @@ from primos_ros.nodes.doctor.controllers import ask
 from primos_ros.nodes.executor.hand_guiding import JUMP_PARAMETER, TRAIL
 
 pytestmark = [pytest.mark.ros_stack, pytest.mark.timeout(600)]
-
-
-@pytest.fixture(scope="module")
-def lab(tmp_path_factory):
-    with running_lab(tmp_path_factory.mktemp("lab")) as rig:
-        yield rig
-
-
-@pytest.fixture
-def theirs(tmp_path_factory):
-    with lab_to_attach_to(tmp_path_factory.mktemp("theirs")) as rig:
-        yield rig
 
 
 @pytest.fixture

@@ -24,6 +24,7 @@ from primos_ros.nodes.ros1.controller import (
     Goal,
     Result,
 )
+from primos_ros.nodes.ros1.guard import Guard
 from primos_ros.nodes.simulator.goals import goal_of
 
 ANSWER_SECONDS = 1.0
@@ -41,7 +42,7 @@ class LinkedArm:
         sent: Called as soon as a goal has left.
 
     Attributes:
-        braking_until: The link itself brakes until this monotonic time, and ignores cancelling.
+        braking_until: The link itself brakes until this monotonic time.
     """
 
     def __init__(
@@ -50,10 +51,11 @@ class LinkedArm:
         waits: Waits,
         name: str,
         controller: Controller,
+        guard: Guard,
         obstacle: Callable[[], str],
         sent: Callable[[], None],
     ) -> None:
-        self.controller, self.braking_until = controller, -math.inf
+        self.controller, self._guard, self.braking_until = controller, guard, -math.inf
         self._node, self._waits, self._obstacle, self._sent = node, waits, obstacle, sent
         self._goals: dict[int, Goal] = {}  # by the identity of their ROS 2 request
         self._announced, self._announce_due = "", 0.0
@@ -76,6 +78,11 @@ class LinkedArm:
     def not_ready(self) -> str:
         """Why a movement would be refused; empty if none would."""
         return self._obstacle() or self.controller.problem or self.controller.notice
+
+    @property
+    def _braking(self) -> bool:
+        """Whether the link or its guard brakes along the path. A cancel would only add a jerk."""
+        return time.monotonic() < max(self.braking_until, self._guard.braking_until)
 
     def announce(self) -> None:
         """Publish `not_ready`, since a rejection in ROS 2 gives no reason."""
@@ -106,7 +113,7 @@ class LinkedArm:
     def _require_ready(self) -> None:
         if reason := self._obstacle() or self.controller.problem:
             raise NotReady(reason)
-        if time.monotonic() < self.braking_until:
+        if self._braking:
             raise NotReady("The goal is rejected: the link is braking the arm.")
 
     async def _await_cycle(self) -> None:
@@ -171,7 +178,7 @@ class LinkedArm:
 
     def _cancel_all(self) -> None:
         self._all_cancelled = time.monotonic()
-        if time.monotonic() >= self.braking_until:
+        if not self._braking:
             self.controller.cancel_all()
 
     def _hold_unanswered(self) -> None:

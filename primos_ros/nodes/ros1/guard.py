@@ -3,9 +3,8 @@
 A ROS 1 controller does not notice that its client has gone, and would finish the movement.
 """
 
-import multiprocessing
-import os
-import signal
+import math
+import select
 import sys
 import time
 from collections import defaultdict
@@ -14,55 +13,49 @@ from contextlib import suppress
 from multiprocessing.connection import Connection
 
 from primos_ros.motion.robot.limits import Limits
-from primos_ros.nodes.common.base import SIGNALS
+from primos_ros.nodes.common.guard_process import GuardProcess
 from primos_ros.nodes.ros1.clock import RemoteClock
 from primos_ros.nodes.ros1.command import Command, Course, halt
 from primos_ros.nodes.ros1.wire.peer import Peer
 
-HUNG_SECONDS = 1.0
 FLUSH_SECONDS = 0.3  # for the controller to read our last words before they are withdrawn
+_SLICES = 5
 
 
 class Guard:
-    """The link's end. Make it before any thread exists, since it forks."""
+    """The link's end of its guard process."""
 
-    def __init__(self) -> None:
-        theirs, self._pipe = multiprocessing.Pipe(duplex=False)
-        fork = multiprocessing.get_context("fork")
-        self._process = fork.Process(target=_stand_guard, args=(theirs, self._pipe))
-        self._process.start()
-        theirs.close()
-        self._watching = False
+    def __init__(self, process: GuardProcess) -> None:
+        self.process, self._watching, self._braking_until = process, False, -math.inf
 
-    @property
-    def alive(self) -> bool:
-        """Whether the process still runs."""
-        return self._process.is_alive()
-
-    def start(self, master: str, controllers: Sequence[str], limits: Limits) -> None:
-        """Have it connect to these controllers."""
-        self._pipe.send((master, controllers, limits))
+    def start(
+        self, master: str, controllers: Sequence[str], limits: Limits, patience: float
+    ) -> None:
+        """Have it brake these controllers after `patience` seconds without a `watch`."""
+        self.process.pipe.send((master, controllers, limits, patience))
 
     def watch(self, courses: Mapping[str, Course]) -> None:
         """Tell it each moving controller's course. While there is one, this is the heartbeat."""
-        if courses or self._watching:
-            with suppress(BrokenPipeError):
-                self._pipe.send(courses)
-        self._watching = bool(courses)
+        pipe = self.process.pipe
+        # Only if there is room: a hung guard must not hang us.
+        if (courses or self._watching) and select.select([], [pipe], [], 0)[1]:
+            self._watching = bool(courses)
+            with suppress(OSError):
+                pipe.send(courses)
 
-    def close(self) -> None:
-        """Let it go."""
-        self._pipe.close()
-        self._process.join()
+    @property
+    def braking_until(self) -> float:
+        """The monotonic time at which its last braking ends, or has ended."""
+        with suppress(EOFError, OSError):
+            while self.process.pipe.poll():
+                self._braking_until = self.process.pipe.recv()
+        return self._braking_until
 
 
-def _stand_guard(pipe: Connection, links_end: Connection) -> None:
-    links_end.close()
-    os.setsid()  # whatever ends the link's process group must not end us; only the link's end does
-    for number in SIGNALS:
-        signal.signal(number, signal.SIG_IGN)
+def stand_guard(pipe: Connection) -> None:
+    """The guard process's life, which ends with the link's."""
     try:
-        master, controllers, limits = pipe.recv()
+        master, controllers, limits, patience = pipe.recv()
     except EOFError:
         return
     peer = Peer(master, "/primos_ros_guard")
@@ -73,14 +66,17 @@ def _stand_guard(pipe: Connection, links_end: Connection) -> None:
     ended = False
     while not ended:
         try:
-            if pipe.poll(HUNG_SECONDS if courses else None):
+            # In slices, so that a pause of the whole computer does not count against the link.
+            if not courses or any(pipe.poll(patience / _SLICES) for _ in range(_SLICES)):
                 courses = pipe.recv()
                 continue
         except (EOFError, OSError):
             ended = True
         if courses:
-            halt({commands[controller]: each for controller, each in courses.items()}, limits)
+            seconds = halt({commands[name]: each for name, each in courses.items()}, limits)
             courses = {}
+            with suppress(OSError):
+                pipe.send(time.monotonic() + seconds)
             with suppress(OSError):  # the launch that read our output may be gone too
                 print("The ROS 1 link died or hung, so its guard brakes the arm.", file=sys.stderr)
             time.sleep(FLUSH_SECONDS)

@@ -11,17 +11,19 @@ from typing import Any
 from primos_ros.errors import NotFound
 from primos_ros.motion import Robot
 from primos_ros.nodes.common.base import PrimosNode, run_node
+from primos_ros.nodes.common.guard_process import GuardProcess
 from primos_ros.nodes.common.waits import Waits
 from primos_ros.nodes.ros1.arm import LinkedArm
 from primos_ros.nodes.ros1.clock import RemoteClock
 from primos_ros.nodes.ros1.command import halt
 from primos_ros.nodes.ros1.controller import ABORTED, INVALID_GOAL, Controller, Result
-from primos_ros.nodes.ros1.guard import HUNG_SECONDS, Guard
+from primos_ros.nodes.ros1.guard import Guard, stand_guard
 from primos_ros.nodes.ros1.manager import Loaded, Managers
 from primos_ros.nodes.ros1.sensors import Sensors
 from primos_ros.nodes.ros1.wire.peer import Peer
 from primos_ros.srv import SwitchControllers
 
+HUNG_SECONDS = 1.0  # a goal that has waited for so long may no longer be wanted
 WAKING_SECONDS = 0.5  # after a pause, for old messages to be read
 RESEND_SECONDS = 3.5  # after a pause, the middleware may still deliver a goal from before it
 LINGER_SECONDS = 0.5  # after braking, for the executor to see the arm at rest
@@ -37,6 +39,8 @@ class Link(PrimosNode):
         master = self.parameter("master", "", "The robot's ROS_MASTER_URI.")
         robot = Robot.load(self.parameter("robot", "darias", "lwr, darias, or a robot's YAML."))
         arms = self.names_parameter("arms", "The arms that may be moved; all if empty.")
+        description = "Seconds for which it may hang in mid-movement before its guard brakes."
+        patience = self.parameter("max_state_age", 0.5, description, (0.2, 10))
         self._guard, self._limits = guard, robot.limits()
         self._peer = peer = Peer(master, "/primos_ros")
         clocks: defaultdict[str, RemoteClock] = defaultdict(RemoteClock)
@@ -61,14 +65,16 @@ class Link(PrimosNode):
             pairs.append((name, self.parameter(f"teaching_controllers.{arm}", "", description)))
             controller = Controller(peer, name, robot.arms[arm].joint_names, clocks, self._changed)
             self._arms.append(
-                LinkedArm(self, self._waits, name, controller, self._obstacle, self._tell_guard)
+                LinkedArm(
+                    self, self._waits, name, controller, guard, self._obstacle, self._tell_guard
+                )
             )
         self._managers, self._workers = Managers(peer, pairs), ThreadPoolExecutor(8)
         self.service(SwitchControllers, "switch_controllers", self._switch)
-        self._ticked, self._woke = math.inf, -math.inf
+        self._ticked, self._woke, self._guarded = math.inf, -math.inf, -math.inf
         self._reported: str | None = None
         names = [arm.controller.name for arm in self._arms]
-        guard.start(master, names, self._limits)
+        guard.start(master, names, self._limits, patience)
         peer.start()
 
     def tick(self) -> None:
@@ -78,7 +84,7 @@ class Link(PrimosNode):
             causes = (self._obstacle() or arm.controller.problem for arm in self._busy_arms())
             if cause := next(filter(None, causes), ""):
                 self._halt(cause)
-        self.exiting = self.exiting or not self._guard.alive
+        self.exiting = self.exiting or not self._guard.process.alive
         for arm in self._arms:
             arm.announce()
         self._tell_guard()
@@ -104,16 +110,16 @@ class Link(PrimosNode):
 
     def _since_pause(self) -> float:
         """Seconds since this process last stood still."""
-        now = time.monotonic()
-        if now - self._ticked > HUNG_SECONDS:
-            self._woke = now
+        now, guarded = time.monotonic(), self._guard.braking_until
+        if now - self._ticked > HUNG_SECONDS or guarded > self._guarded:
+            self._woke, self._guarded = now, guarded
         return now - self._woke
 
     def _obstacle(self) -> str:
         if self.exiting:
             return "The ROS 1 link is shutting down."
         if self._since_pause() < RESEND_SECONDS:
-            return f"The ROS 1 link stood still for over {HUNG_SECONDS:g} s. Is the computer busy?"
+            return "The ROS 1 link has just stood still. Is the computer busy?"
         return self._peer.problem
 
     def _busy_arms(self) -> list[LinkedArm]:
@@ -154,5 +160,5 @@ class Link(PrimosNode):
 
 def main() -> int:
     """Run the node."""
-    with closing(Guard()) as guard:
-        return run_node(partial(Link, guard))
+    with closing(GuardProcess(stand_guard)) as process:
+        return run_node(partial(Link, Guard(process)))

@@ -22,6 +22,8 @@ globals().update(
 
 
 class LinkedBench(Linked, shared.Bench):
+    lead = 1.0  # the link rejects a goal that reaches it after its stamp
+
     def activate(self, active):
         self.lab.switch(**{"start" if active else "stop": ["right_arm_controller"]})
 

@@ -39,7 +39,7 @@ def running(tmp_path_factory):
 
 
 @contextmanager
-def interrupted(linked, model, speed=0.25):
+def interrupted(linked, model, speed=0.25, acceleration=10.0):
     """The block runs early in a swing, and is given its future. The arm must then halt early."""
     plan, mark = linked.prepare(model), linked.lab.mark()
     future = linked.under_way(speed=speed)
@@ -48,8 +48,10 @@ def interrupted(linked, model, speed=0.25):
     linked.lab.await_rest(BOTH)
     times, commands = linked.lab.commands(plan.joint_names, mark)
     assert abs(commands[-1, 6] - commands[0, 6]) > 0.02  # a whole swing would end where it began
-    assert off_path(plan, commands) < 1e-4
-    assert peak_acceleration(times, commands) < 10.0
+    off, peak = off_path(plan, commands), peak_acceleration(times, commands)
+    print(f"{off:.1e} rad off the path, at most {peak:.1f} rad/s²")
+    assert off < 1e-4
+    assert peak < acceleration
 
 
 def off_path(plan, commands):
@@ -113,17 +115,16 @@ def test_a_killed_link_is_braked_for_and_the_next_replays_nothing(running):
     with interrupted(running, "both") as future:
         running.end_link(signal.SIGKILL)
         try:
-            failure(running, future)
+            assert "ROS 1 link has died or hangs" in failure(running, future)
         finally:
             running.start_link()
         running.await_link()
 
 
 def test_a_link_that_hangs_is_braked_for(running):
-    with interrupted(running, "long", speed=0.02) as future:
-        with running.paused("link"):
-            running.lab.await_rest(RIGHT)
-        assert "ROS 1 link" in failure(running, future)
+    with interrupted(running, "long", speed=0.02) as future, running.paused("link"):
+        running.lab.await_rest(RIGHT)
+        assert "ROS 1 link has died or hangs" in failure(running, future)
 
 
 @real_only
@@ -142,13 +143,11 @@ def test_an_executor_that_is_ended_brakes_first(running):
 
 
 @real_only
-def test_stop_ends_the_movement_of_an_executor_that_was_killed(running):
-    running.prepare("long")
-    running.under_way(speed=0.02)
-    running.restart_executor()
-    assert np.ptp(running.lab.watch(RIGHT, 0.2), axis=0).max() > 1e-3
-    running.client.call("executor/stop")
-    assert np.ptp(running.lab.watch(RIGHT, 0.5), axis=0).max() == 0
+def test_the_movement_of_an_executor_that_was_killed_is_ended_by_its_guard(running):
+    with interrupted(running, "long", speed=0.02, acceleration=np.inf):  # it cancels
+        running.system.stop("executor", signal.SIGKILL)
+        running.lab.await_rest(RIGHT)
+        running.restart_executor()
 
 
 @real_only
@@ -172,9 +171,10 @@ def stop_while_paused(linked, name, future):
 
 
 @real_only
-@pytest.mark.parametrize("name", ["link", "executor"])
-def test_a_stop_that_met_a_paused_node_still_brakes_along_the_path(running, name):
-    with interrupted(running, "long", speed=0.02) as future:
+@pytest.mark.parametrize(("name", "acceleration"), [("link", 10.0), ("executor", np.inf)])
+def test_a_stop_that_met_a_paused_node_still_ends_on_the_path(running, name, acceleration):
+    """The link's guard brakes. The executor's cancels, which stops the command at once."""
+    with interrupted(running, "long", 0.02, acceleration) as future:
         stop_while_paused(running, name, future)
 
 

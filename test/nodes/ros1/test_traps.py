@@ -57,19 +57,21 @@ def fastest(linked):
 
 
 def test_stamps_of_the_monotonic_clock_arrive_on_ours_and_keep_their_spacing(running):
+    mark, began = running.lab.mark(), time.time()
+    running.wait(lambda: running.newest_stamp() > began + 0.1)
     running.forget()
-    mark = running.lab.mark()
     running.watch(0.3)
-    stamps = np.array([seconds(state.header.stamp) for state in running.states()])
-    assert 0 <= time.time() - stamps[-1] < 1.0
-    theirs = running.lab.commands([], mark)[0]
-    assert np.median(np.diff(stamps)) == pytest.approx(np.median(np.diff(theirs)), rel=0.1)
+    stamps = [state.header.stamp for state in running.states()]
+    assert seconds(stamps[-1]) <= time.time()
+    ours = np.diff([stamp.sec * 10**9 + stamp.nanosec for stamp in stamps])
+    theirs = np.diff(running.lab.commands([], mark)[0]) * 1e9
+    assert np.median(np.abs(ours[:, None] - theirs).min(axis=1)) < 3  # ns
 
 
-@pytest.mark.parametrize("next_time", [0.1, 1.2], ids=["gap closed before", "after the start"])
+@pytest.mark.parametrize("next_time", [0.1, 2.2], ids=["gap closed before", "after the start"])
 def test_a_first_point_at_the_start_makes_no_step(linked, next_time):
-    points = resting(0.0, 0.1), resting(next_time, 0.1)
-    start = time.time() + 1.0
+    points = resting(0.0, 0.15), resting(next_time, 0.15)
+    start = time.time() + 2.0
     assert linked.arm.ending(linked.arm.send(*points, stamp=start)) == SUCCEEDED
     assert time.time() > start + next_time
     assert 0.1 < fastest(linked) < 0.6
@@ -104,7 +106,7 @@ def test_a_goal_that_would_make_the_command_jump_is_rejected(linked, points, age
 def test_the_command_does_not_run_on_after_a_path_abort(linked):
     linked.lab.stall(RIGHT)
     bound = [JointTolerance(name=RIGHT[6], position=0.05)]
-    handle = linked.arm.send(resting(4.0, 1.0), path_tolerance=bound)
+    handle = linked.arm.send(resting(8.0, 1.0), path_tolerance=bound)
     assert linked.arm.ending(handle) == (GoalStatus.STATUS_ABORTED, -4)
     linked.lab.await_rest(RIGHT)
     turned = linked.lab.commands(RIGHT, linked.since)[1][:, 6] - HOME[6]
@@ -114,7 +116,7 @@ def test_the_command_does_not_run_on_after_a_path_abort(linked):
 
 @pytest.mark.parametrize("route", ["goal", "command"])
 def test_cancelling_everything_stops_what_another_program_began(linked, route):
-    message = messages.trajectory(RIGHT, [(4.0, HOME + WRIST, ZERO, ZERO)])
+    message = messages.trajectory(RIGHT, [(12.0, HOME + WRIST, ZERO, ZERO)])
     topic, kind = "/right_arm_controller/command", messages.TRAJECTORY
     if route == "goal":
         topic, kind = f"/{ACTION}/goal", messages.ACTION_GOAL
@@ -141,10 +143,10 @@ def test_a_driver_that_hangs_is_sent_no_goal(linked):
 def test_a_goal_that_reaches_a_driver_just_as_it_hangs_is_halted(linked):
     """The link cannot know yet. The controller may skip the lost second before it is held."""
     with linked.paused("driver"):
-        assert not linked.arm.send(resting(8.0, 1.0)).accepted
+        assert not linked.arm.send(resting(16.0, 1.0)).accepted
     linked.await_link()
     linked.lab.await_rest(RIGHT)
-    assert linked.lab.commands(RIGHT, linked.since)[1][:, 6].max() < HOME[6] + 0.2  # after 2.6 s
+    assert linked.lab.commands(RIGHT, linked.since)[1][:, 6].max() < HOME[6] + 0.2  # after 5 s
 
 
 def test_controllers_are_switched_and_a_guided_arm_stays_where_it_was_left(linked):

@@ -18,13 +18,14 @@ from primos_ros.nodes.common.messages import seconds
 from primos_ros.nodes.doctor.ros1 import not_ready
 
 GUIDING = {f"teaching_controllers.{arm}": f"{arm}_guiding" for arm in ("right", "left")}
+PATIENT = {"max_state_age": 1.5}  # a busy test machine can starve the link
 
 
 class Linked(Rig):
     """The link, beside the nodes that `system` has started."""
 
     def __init__(self, system, lab, **parameters):
-        self.lab, self._parameters = lab, {"master": lab.master, **parameters}
+        self.lab, self._parameters = lab, {"master": lab.master, **PATIENT, **parameters}
         self.system = system
         self.start_link()
         super().__init__(system)
@@ -61,8 +62,8 @@ class Linked(Rig):
             process.send_signal(signal.SIGCONT)
 
     def await_silence(self):
-        """Until the joint states have been missing for a tenth of a second."""
-        eventually(lambda: time.time() - self.newest_stamp() > 0.1)
+        """Until the joint states have been missing for longer than a busy link delays them."""
+        eventually(lambda: time.time() - self.newest_stamp() > 0.4)
 
     def switch(self, **fields):
         return self.client.ask(SwitchControllers, "ros1_link/switch_controllers", 30, **fields)
@@ -76,7 +77,8 @@ class Executing(Linked):
         self._settings |= settings
         system.start("executor", **self._settings)
         lab.start_driver(clock="monotonic")
-        super().__init__(system, lab, robot=robot, **GUIDING)
+        patience = {name: settings[name] for name in PATIENT if name in settings}
+        super().__init__(system, lab, robot=robot, **GUIDING, **patience)
 
     def restart_executor(self, how=signal.SIGKILL):
         if "executor" in self.system.processes:
