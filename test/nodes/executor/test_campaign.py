@@ -51,6 +51,7 @@ def closer(tmp_path_factory):
         (1009, "scaling sag"),
         (1104, "sag foreign_topic"),
         (1131, "foreign_goal stop"),
+        (3, "executor_killed late_acceptance"),
         (7, "early_success executor_killed"),
         (246, "executor_paused early_success"),
     ],

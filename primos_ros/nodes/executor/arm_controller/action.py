@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Callable
 from typing import Any
 
-from action_msgs.msg import GoalStatusArray
+from action_msgs.msg import GoalStatus, GoalStatusArray
 from action_msgs.srv import CancelGoal
 from control_msgs.action import FollowJointTrajectory
 from rclpy.action import ActionClient
@@ -24,7 +24,9 @@ from primos_ros.nodes.executor.rivals import Rivalry
 REPEAT_SECONDS = 0.1
 DISCOVERY_SECONDS = 3.0
 _REMEMBERED = 100  # requests
-_HALT_MARK = b"primos"  # begins the id of any executor's goal that halts the arm
+# A goal's id begins with its kind, and goes on with the mark of the executor that sent it.
+_MOVES, _HALTS = b"pr-go", b"pr-no"
+_RUNNING = (GoalStatus.STATUS_ACCEPTED, GoalStatus.STATUS_EXECUTING)
 _RECENT_SECONDS = 60.0  # since a goal began
 # Reliable delivery would hold back new feedback until a dropped message is sent again.
 _NEWEST = QoSProfile(depth=10, reliability=ReliabilityPolicy.BEST_EFFORT)
@@ -51,7 +53,9 @@ class TrajectoryAction:
         self._cancels = node.create_client(CancelGoal, f"{self.name}/_action/cancel_goal")
         unschedule(self._cancels)
         self._statuses = Inbox.latched(node, GoalStatusArray, f"{self.name}/_action/status")
-        self._mark = os.urandom(len(_HALT_MARK))
+        self._mark = os.urandom(4)
+        self._foreign_status: int | None = None
+        self._halted = False  # since `end_goals`, with no goal of ours after it
         self.rivalry, self.ended_at = Rivalry(), math.inf
         self._answers: Counter[int] = Counter()
         self._ending: list[int] = []  # the requests of an `end_goals` that is not yet answered
@@ -65,22 +69,24 @@ class TrajectoryAction:
 
     def send(self, goal: Any, on_feedback: Callable[[Any], None], halts: bool) -> Any:
         """Returns the future of the server's answer."""
-        mark = _HALT_MARK if halts else self._mark
+        mark = (_HALTS if halts else _MOVES) + self._mark
         marked = UUID(uuid=list(mark + os.urandom(16 - len(mark))))
         return self.client.send_goal_async(goal, on_feedback, marked)
 
     def end_goals(self) -> None:
         """Cancel every goal, whoever sent it. `poll` repeats that until it is answered."""
-        self._ending, self.ended_at = [], math.inf
+        self._ending, self.ended_at, self._halted = [], math.inf, True
         self._cancel_all()
 
     def stop_ending(self) -> None:
         """Let a new goal live."""
-        self._ending = []
+        self._ending, self._halted = [], False
 
     def poll(self) -> None:
         """Take in answers, and ask again where one is missing."""
         if not self._ending:
+            if self._halted:
+                self._hear_statuses()
             return
         self._take_answers()
         if max(self._answers[number] for number in self._ending) > self.rivalry.present:
@@ -101,15 +107,23 @@ class TrajectoryAction:
 
     def foreign_status(self) -> int | None:
         """That of the latest goal, if there is news and it is another's recent movement."""
-        goals = [goal for listed in self._statuses.drain() for goal in listed.status_list]
-        latest = max(goals, key=lambda goal: seconds(goal.goal_info.stamp), default=None)
-        if (
-            latest is None
-            or bytes(latest.goal_info.goal_id.uuid).startswith((self._mark, _HALT_MARK))
-            or self._node.now() - seconds(latest.goal_info.stamp) > _RECENT_SECONDS
-        ):
-            return None
-        return int(latest.status)
+        self._hear_statuses()
+        status, self._foreign_status = self._foreign_status, None
+        return status
+
+    def _hear_statuses(self) -> None:
+        if not (lists := [each.status_list for each in self._statuses.drain() if each.status_list]):
+            return
+        latest = max(lists[-1], key=lambda goal: seconds(goal.goal_info.stamp))
+        name = bytes(latest.goal_info.goal_id.uuid)
+        ours = name.startswith((_MOVES + self._mark, _HALTS + self._mark))
+        recent = self._node.now() - seconds(latest.goal_info.stamp) <= _RECENT_SECONDS
+        foreign = recent and not ours and not name.startswith(_HALTS)
+        self._foreign_status = int(latest.status) if foreign else None
+        # What a killed executor had sent can still arrive after a stop.
+        left_over = not ours and name.startswith((_MOVES, _HALTS)) and latest.status in _RUNNING
+        if left_over and self._halted and not self._ending:
+            self.end_goals()
 
     def _cancel_all(self) -> None:
         self._repeat_due = time.monotonic() + REPEAT_SECONDS
