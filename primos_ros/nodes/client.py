@@ -19,6 +19,7 @@ from primos_ros import srv
 from primos_ros.action import Run
 from primos_ros.errors import NotReady
 from primos_ros.execution import Rollout
+from primos_ros.msg import Status
 from primos_ros.nodes.common.movement_messages import request_fields, rollout_of
 from primos_ros.nodes.common.service_calls import ServiceCall
 from primos_ros.nodes.common.status import raise_for
@@ -48,6 +49,9 @@ SERVICES = {
 }
 MOVING = ("executor/execute", "executor/park")
 BRAKE_SECONDS = 10.0
+# A request to a node that was just restarted can be lost. These do no harm if they arrive twice.
+REPEATED = ("executor/stop", "executor/describe")
+REPEAT_SECONDS = 1.0
 
 
 class Client:
@@ -132,7 +136,7 @@ class Client:
         """
         call = self._call(service, timeout, fields)
         try:
-            self.wait(call.over, math.inf)
+            call = self._finished(call, service)
         finally:
             if service in MOVING and call.future is not None and call.response is None:
                 self._brake()  # a service cannot be canceled
@@ -225,7 +229,18 @@ class Client:
         """Stop the executor, because nobody waits for its movement any longer."""
         client = self._client("executor/stop")
         call = ServiceCall(client, client.srv_type.Request(), 2.0, BRAKE_SECONDS)
-        self.wait(call.over, math.inf)
+        self._finished(call, "executor/stop")
+
+    def _finished(self, call: ServiceCall, service: str) -> ServiceCall:
+        """`call` once it is over, or a repetition of it that was answered first."""
+        calls, pause = [call], REPEAT_SECONDS if service in REPEATED else math.inf
+        while not self.wait(lambda: any(each.over() for each in calls), pause):
+            if call.future is not None:
+                calls.append(self._call(service, math.inf, {}))
+        call = next((each for each in calls if each.response is not None), call)
+        if call.response is not None and call.response.status.code == Status.OK:
+            self.wait(calls[-1].over, pause)  # `resume` is refused while a stop is under way
+        return call
 
     def _request(self, alpha: ArrayLike, **options: Any) -> dict[str, Any]:
         self.model_id = (

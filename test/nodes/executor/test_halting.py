@@ -98,7 +98,7 @@ def test_interrupting_our_client_cancels_its_movement(rig):
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_a_signal_brakes_the_arm_before_the_executor_exits(system, number):
-    rig = start(system)
+    rig = start(system, speed=0.5)
     moving = rig.under_way(0.1)
     swinging(rig)
     assert system.stop("executor", number) == 0

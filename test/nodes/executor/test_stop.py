@@ -192,8 +192,9 @@ def guard_of(rig):
 
 
 def restart(rig):
+    """To our client the killed executor still looks ready, so its first stop is lost."""
     rig.system.start("executor", **ARM, max_pause=2.0)
-    return rig.system.client()
+    rig.client.call("executor/stop", check=False, timeout=30)
 
 
 def test_the_guard_halts_the_arm_when_the_executor_is_killed(rig):
@@ -210,8 +211,10 @@ def test_a_restarted_executor_stops_what_was_left_running_and_needs_its_guard(ri
     rig.faults(speed_scaling=0.02)
     os.kill(guard_of(rig), signal.SIGKILL)
     rig.system.stop("executor", signal.SIGKILL)
-    client = restart(rig)
+    rig.watch(0.3)
     assert rig.speed() > 1e-4
+    restart(rig)
+    client = rig.client
     client.call("executor/stop")
     assert_halts_on_its_way(rig)
     os.kill(guard_of(rig), signal.SIGKILL)
