@@ -144,7 +144,7 @@ def test_the_guard_halts_the_arm_while_the_executor_is_paused(rig):
 
 
 def test_beside_a_second_server_nothing_starts_and_what_runs_is_stopped(rig):
-    moving = swinging(rig)
+    moving = creeping(rig)
     second = ActionServer(
         rig.client.node,
         FollowJointTrajectory,
@@ -156,7 +156,7 @@ def test_beside_a_second_server_nothing_starts_and_what_runs_is_stopped(rig):
         rig.wait(lambda: "More than one" in rig.client.call("executor/describe").status.message)
         rig.client.call("executor/stop")
         assert rig.result(moving).status.code == Status.STOPPED
-        rig.assert_still(JOINTS)
+        assert_halts_on_its_way(rig)
         rig.client.call("executor/resume")
         rig.watch(1.2)  # long enough for a server that is merely listed to be written off
         await_refusal(rig, "More than one server")

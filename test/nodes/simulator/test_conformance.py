@@ -38,6 +38,7 @@ def turned(time, angle, **derivatives):
 
 class Bench(Rig):
     version = (4, 42)  # of the controller that the simulator imitates
+    lead = 0.3  # s from a goal to its stamp
 
     def connect(self):
         self.right = RawController(self, "right_arm_controller", RIGHT)
@@ -165,7 +166,7 @@ def test_the_path_is_the_spline_of_what_the_points_supply(bench, order):
         turned(time, knot[0], **dict(zip(kinds, knot[1:order], strict=False)))
         for time, knot in zip(times, knots, strict=True)
     ]
-    start = bench.now() + 0.3
+    start = bench.now() + bench.lead
     bench.forget()
     assert bench.right.ending(bench.right.send(*points, stamp=start)) == SUCCEEDED
 
@@ -273,7 +274,7 @@ def test_a_new_goal_replaces_the_old(bench):
 
 
 def test_a_goal_with_the_same_stamp_continues_the_path(bench):
-    stamp = bench.now() + 0.3
+    stamp = bench.now() + bench.lead
     bench.forget()
     bench.right.send(turned(0.0, 0.0), turned(4.0, -2.0), stamp=stamp)
     bench.wait(lambda: bench.right.feedback and bench.now() > stamp + 0.1)
