@@ -20,7 +20,7 @@ from primos_ros.nodes.common.messages import seconds
 
 def start(system, pose=START, **parameters):
     store_model(system.data_dir, "swing", lwr_swings(1.5))
-    system.start("executor", robot="lwr", model="swing", **parameters)
+    system.start("executor", robot="lwr", model="swing", max_state_age=1.5, **parameters)
     rig = Rig(system)
     return rig, ScriptedController(rig.client.node, JOINTS, pose)
 
