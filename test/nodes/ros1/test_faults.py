@@ -128,6 +128,28 @@ def test_a_link_that_hangs_is_braked_for(running):
 
 
 @real_only
+@pytest.mark.parametrize("pause", [0.55, 0.65, 3.0])
+def test_by_default_a_link_that_hangs_is_named_and_braked_for_within_a_second(tmp_path, pause):
+    """A link that wakes while its guard brakes must not cut that short."""
+    store_model(tmp_path, "wave", swings(RIGHT, DARIAS.home[:7], REACH, DURATION))
+    robot = write_yaml(tmp_path / "robot.yaml", NO_SCENE)
+    with executing(tmp_path, robot, max_state_age=0.5) as linked:
+        linked.prepare("wave")
+        future = linked.under_way(0.25)
+        with linked.paused("link"):
+            mark = linked.lab.mark()
+            linked.client.wait(lambda: False, pause)
+        said = linked.result(future).status.message
+        linked.lab.await_rest(RIGHT)
+        times, commands = linked.lab.commands(RIGHT, mark)
+    moved = times[np.flatnonzero(np.diff(commands, axis=0).any(axis=1))[-1]]
+    print(f"At rest after {moved:.2f} s. {said}")
+    assert "ROS 1 link" in said
+    assert moved < 1.0
+    assert peak_acceleration(times, commands) < 10.0
+
+
+@real_only
 def test_a_link_that_is_ended_brakes_first(running):
     with interrupted(running, "one") as future:
         assert running.end_link() == 0

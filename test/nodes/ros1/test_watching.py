@@ -1,4 +1,4 @@
-"""Watching a ROS 1 robot in the drawn scene: a soft arm, and a link that hangs."""
+"""A soft arm on a ROS 1 robot, in the drawn scene."""
 
 import numpy as np
 import pytest
@@ -6,7 +6,7 @@ from nodes.executor.test_watching import least_distance
 from primos_ros.msg import Status
 from support.rig import store_model, swings
 from support.ros1.lab import DARIAS, RIGHT, real_only
-from support.ros1.linked import executing, peak_acceleration
+from support.ros1.linked import executing
 
 from primos_ros.motion import Planner
 from primos_ros.sim.teacher import teach
@@ -65,23 +65,3 @@ def test_an_arm_beyond_the_path_tolerance_is_told_to_hold_only_once(linked):
     linked.client.call("executor/stop")
     linked.lab.watch(RIGHT, 0.5)
     assert np.ptp(linked.lab.commands([RIGHT[1]], mark)[1]) < 0.12
-
-
-@pytest.mark.parametrize("pause", [0.55, 0.65, 3.0])
-def test_by_default_a_link_that_hangs_is_named_and_braked_for_within_a_second(tmp_path, pause):
-    """A link that wakes while its guard brakes must not cut that short."""
-    store_model(tmp_path, "wave", swings(RIGHT, HOME, 0.9 * np.eye(7)[6], 6.0))
-    with executing(tmp_path, max_state_age=0.5) as linked:
-        linked.prepare("wave")
-        future = linked.under_way(0.25)
-        with linked.paused("link"):
-            mark = linked.lab.mark()
-            linked.client.wait(lambda: False, pause)
-        said = linked.result(future).status.message
-        linked.lab.await_rest(RIGHT)
-        times, commands = linked.lab.commands(RIGHT, mark)
-    moved = times[np.flatnonzero(np.diff(commands, axis=0).any(axis=1))[-1]]
-    print(f"At rest after {moved:.2f} s. {said}")
-    assert "ROS 1 link" in said
-    assert moved < 1.0
-    assert peak_acceleration(times, commands) < 10.0
