@@ -51,6 +51,8 @@ class Gazebo(PrimosNode):
             ArmController(self, arm.controller, arm.joint_names, anywhere, self._waits.notify)
             for arm in robot.arms.values()
         ]
+        for controller in self._controllers:
+            controller.action.marks_goals = False
         self._poses = Inbox.open(self, PoseArray, "~/poses", depth=1)
         self._set_up = self._stocked = False
         self._points: Array = np.empty((0, 3))  # of all that moves, pearls and links

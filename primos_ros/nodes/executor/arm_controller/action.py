@@ -38,6 +38,7 @@ class TrajectoryAction:
     Attributes:
         name: The action's full name.
         ended_at: The wall time at which every server had answered the last `end_goals`.
+        marks_goals: Whether they are an executor's, which a stopped executor cancels.
     """
 
     def __init__(self, node: PrimosNode, controller: str) -> None:
@@ -53,7 +54,7 @@ class TrajectoryAction:
         self._cancels = node.create_client(CancelGoal, f"{self.name}/_action/cancel_goal")
         unschedule(self._cancels)
         self._statuses = Inbox.latched(node, GoalStatusArray, f"{self.name}/_action/status")
-        self._mark = os.urandom(4)
+        self.marks_goals, self._mark = True, os.urandom(4)
         self._foreign_status: int | None = None
         self._halted = False  # since `end_goals`, with no goal of ours after it
         self.rivalry, self.ended_at = Rivalry(), math.inf
@@ -69,7 +70,7 @@ class TrajectoryAction:
 
     def send(self, goal: Any, on_feedback: Callable[[Any], None], halts: bool) -> Any:
         """Returns the future of the server's answer."""
-        mark = (_HALTS if halts else _MOVES) + self._mark
+        mark = (_HALTS if halts else _MOVES) + self._mark if self.marks_goals else b""
         marked = UUID(uuid=list(mark + os.urandom(16 - len(mark))))
         return self.client.send_goal_async(goal, on_feedback, marked)
 
