@@ -10,6 +10,7 @@ from primos_ros.nodes.ros1.wire import messages
 from primos_ros.nodes.ros1.wire.peer import Peer
 from primos_ros.nodes.ros1.wire.tcpros import Header
 
+CONNECT_SECONDS = 5.0
 LISTEN_SECONDS = 1.2
 
 
@@ -44,5 +45,11 @@ def listen(master: str, topics: Iterable[str]) -> tuple[dict[str, list[Heard]], 
     with closing(visitor(master)) as peer:
         subscriptions = [peer.subscribe(each, messages.ANY, partial(keep, each)) for each in heard]
         peer.start()
+        # On a busy computer, connecting could use up all the time for listening.
+        deadline = time.monotonic() + CONNECT_SECONDS
+        while time.monotonic() < deadline and (
+            peer.problem or any(each.connecting for each in subscriptions)
+        ):
+            time.sleep(0.02)
         time.sleep(LISTEN_SECONDS)
         return heard, {each.topic: each.problem for each in subscriptions}

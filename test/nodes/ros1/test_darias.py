@@ -152,6 +152,7 @@ def test_a_cancel_that_overtakes_the_answer_halts_the_goal_and_cuts_no_connectio
     with unlocked.lab.overhearing(f"/{ACTION}/goal") as sent:
         answer = unlocked.arm.client.send_goal_async(slow_to_prepare)
         eventually(lambda: sent)
+        unlocked.lab.watch(RIGHT, 0.05)  # TCP may take 40 ms to acknowledge it
         assert unlocked.client.ask(CancelGoal, f"{ACTION}/_action/cancel_goal", 30)
     unlocked.result(answer)
     unlocked.await_link("right_arm_controller")

@@ -124,6 +124,11 @@ class Subscription(_Topic):
                 self._readers[uri].start()
 
     @property
+    def connecting(self) -> bool:
+        """Whether a publisher is known, and the first attempt to reach it is still under way."""
+        return bool(self._publishers) and not (self._connections or self.failure)
+
+    @property
     def problem(self) -> str:
         """Why nothing can arrive; empty while a publisher is connected."""
         if self._connections:
