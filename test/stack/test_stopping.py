@@ -110,7 +110,9 @@ def test_a_stop_stays_within_the_acceleration_limit(rig, factor, speed):
     rig.commands()
     rig.client.call("executor/stop")
     assert rig.result(moving).status.code == Status.STOPPED
+    rig.watch(0.1)
     times, positions = rig.commands()
+    assert np.ptp(positions, axis=0).max() > 0.02 * speed * factor  # the record holds the braking
     peaks = [peak_acceleration(times, positions, window) for window in (0.001, 0.009, 0.019)]
     print(f"rad/s² over 2, 10 and 20 ms at a factor of {factor}:", np.round(peaks, 1))
     rig.assert_still(RIGHT)

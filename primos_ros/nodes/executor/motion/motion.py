@@ -160,7 +160,7 @@ class Motion:
         hardware, self.halting = self._hardware, True
         goals = [arm.goal for arm in self._arms]
         if isinstance(error, MotionFailed) and any(each.link_lost for each in self._controllers):
-            error.args = (f"The ROS 1 link has died or hangs; its guard brakes the arm. {error}",)
+            error.args = ("The ROS 1 link has died or hangs; its guard brakes the arm.",)
         # A rejection moves nothing. A goal that is unanswered still may.
         refused = (
             isinstance(error, NotReady)
