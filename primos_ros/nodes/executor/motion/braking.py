@@ -142,7 +142,8 @@ class Braking:
                 break
         else:
             return {}
-        if self._hardware.guard.intervened or any(arm.goal.ended for arm in arms):
+        replaced = any(arm.goal.ended or arm.controller.overtaken() for arm in arms)
+        if replaced or self._hardware.guard.intervened:
             return {}
         for arm, brake in brakes.items():
             arm.braking, arm.end = arm.controller.send_goal(brake.goal), brake.end
