@@ -1,5 +1,6 @@
 """The executor on a ROS 1 robot, while one part or another fails in mid-movement."""
 
+import re
 import signal
 from contextlib import contextmanager
 
@@ -38,11 +39,27 @@ def running(tmp_path_factory):
         yield linked
 
 
+def begun(linked, model, speed=0.25):
+    """A movement that is under way: its plan, the log's mark before it, and its future.
+
+    Two arms have 0.2 s for their common start. A busy computer may miss it, and is then refused.
+    """
+    for _ in range(4):
+        plan, mark = linked.prepare(model), linked.lab.mark()
+        linked.forget()
+        future = linked.client.send("executor/execute", alpha=[0.0, 0.0])
+        linked.wait(lambda future=future: linked.speed() > speed or future.done())
+        said = future.result().status.message if future.done() else ""
+        if len(plan.joint_names) < len(BOTH) or not re.search("common start|rejected", said):
+            return plan, mark, future
+    pytest.fail(said)
+
+
 @contextmanager
 def interrupted(linked, model, speed=0.25, acceleration=10.0):
     """The block runs early in a swing, and is given its future. The arm must then halt early."""
-    plan, mark = linked.prepare(model), linked.lab.mark()
-    future = linked.under_way(speed=speed)
+    plan, mark, future = begun(linked, model, speed)
+    assert not future.done(), future.result().status.message
     eventually(lambda: linked.lab.watch(RIGHT, 0.01)[-1, 6] > DARIAS.home[6] + 0.02)
     yield future
     linked.lab.await_rest(BOTH)
@@ -71,8 +88,8 @@ def description(linked):
 
 @pytest.mark.parametrize("model", [pytest.param("one", marks=real_only), "brief"])
 def test_the_command_is_the_plan(running, model):
-    plan, mark = running.prepare(model), running.lab.mark()
-    running.client.execute([0.0, 0.0])
+    plan, mark, future = begun(running, model)
+    assert running.result(future).status.code == Status.OK, future.result().status.message
     assert error_from_plan(curve_of(plan), *running.lab.commands(plan.joint_names, mark)) < 1e-4
 
 
@@ -292,8 +309,8 @@ def test_a_killed_driver_is_named_and_its_successor_is_sent_nothing(running):
         running.lab.start_driver(clock="wall")
     running.await_link()
     assert np.array_equal(running.lab.watch(BOTH, 0.3)[-1], DARIAS.home)
-    running.prepare("brief")
-    running.client.execute([0.0, 0.0])  # on the new driver's clock
+    status = running.result(begun(running, "brief")[2]).status  # on the new driver's clock
+    assert status.code == Status.OK, status.message
 
 
 def test_a_lost_master_halts_and_refuses_until_it_is_back(running):
