@@ -136,6 +136,9 @@ def test_a_killed_link_is_braked_for_and_the_next_replays_nothing(running):
         finally:
             running.start_link()
         running.await_link()
+    # ROS lists the killed one for 20 s, and an executor that was busy takes it for a second server.
+    servers = "right_arm_controller/follow_joint_trajectory/_action/status"
+    eventually(lambda: running.client.node.count_publishers(servers) == 1)
 
 
 def test_a_link_that_hangs_is_braked_for(running):

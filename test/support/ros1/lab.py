@@ -10,7 +10,7 @@ import signal
 import socket
 import subprocess
 import time
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from decimal import Decimal
 from pathlib import Path
 
@@ -44,6 +44,14 @@ def eventually(condition, patience=60.0):
                 return result
         assert time.monotonic() < deadline, "The condition never held."
         time.sleep(0.02)
+
+
+@contextmanager
+def connected(peer, topic):
+    peer.start()
+    with closing(peer):
+        eventually(lambda: topic.peers)
+        yield topic
 
 
 @functools.cache
@@ -168,29 +176,18 @@ class Ros1Lab:
     def switch(self, start=(), stop=()):
         Managers(self.peer, [(name, "") for name in (*start, *stop)]).switch(start, stop)
 
-    @contextmanager
     def program(self, topic, kind):
         """Another ROS 1 program's publication, once somebody listens to it."""
         peer = Peer(self.master, "/other")
-        publication = peer.advertise(topic, messages.kind(kind))
-        peer.start()
-        try:
-            eventually(lambda: publication.peers)
-            yield publication
-        finally:
-            peer.close()
+        return connected(peer, peer.advertise(topic, messages.kind(kind)))
 
     @contextmanager
     def overhearing(self, topic):
         """A list that gains each message of this topic."""
         peer, heard = Peer(self.master, "/listener"), []
         subscription = peer.subscribe(topic, messages.ANY, lambda data, _: heard.append(data))
-        peer.start()
-        try:
-            eventually(lambda: subscription.peers)
+        with connected(peer, subscription):
             yield heard
-        finally:
-            peer.close()
 
     def _tell(self, topic, values, wait=True):
         """Wait for the echo, or what the test does next could overtake it."""
