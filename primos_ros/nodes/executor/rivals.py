@@ -22,7 +22,9 @@ class Rivalry:
     def update(self, listed: int, heard: bool) -> None:
         """How many the ROS graph lists, and whether more than one of them has just spoken."""
         now = time.monotonic()
-        if heard or listed > self._listed or now - self._looked > SILENT_SECONDS / 2:
+        # While we did not listen, nobody could show themselves. Those written off stay so.
+        unwatched = self.present and now - self._looked > SILENT_SECONDS / 2
+        if heard or listed > self._listed or unwatched:
             self._alive = now
         self._listed, self._looked = listed, now
 
