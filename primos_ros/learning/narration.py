@@ -36,6 +36,10 @@ def progress(goal: Goal, number: int, rollout: Rollout) -> str:
     if rollout.status is Status.REFUSED:
         return f"Refused, and nothing moved: {rollout.reason}"
     outcomes = listed(rollout.outcomes, goal) if rollout.status is Status.DONE else "interrupted"
+    if rollout.status is Status.DONE and outcomes and not goal.measured_in(rollout.outcomes):
+        outcomes += "".join(
+            f", no {name}" for name in goal.required if name not in rollout.outcomes
+        )
     alpha = f"α = {np.round(rollout.alpha, 2).tolist()}{' + offset' * (rollout.offset is not None)}"
     name = f" ({rollout.id})" if rollout.id else ""
     return (

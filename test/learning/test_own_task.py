@@ -68,6 +68,7 @@ def test_what_is_learnt_serves_execute_and_is_saved_by_name(primos, tmp_path, ca
 def test_a_misspelt_outcome_lists_the_measured_ones(primos):
     result = primos("learn", "--maximise", "z", status=1)
     assert "gave no z. The last one measured x, y" in result["message"]
+    assert ", no z at α" in primos.said
 
 
 @pytest.mark.parametrize("recordings", ["lwr-pour", "lwr-pour-obstacle"])
