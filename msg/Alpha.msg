@@ -10,3 +10,4 @@ Outcome[] context   # What is known before the movement, such as target_height =
 LinkTarget[] via_points  # Bend the movement so that links pass through these places.
 bool dose           # Watch the scale, and pour until the target is there.
 bool fresh          # Predict from the demonstrations alone, without earlier rollouts.
+string task_file    # The id of the task file that measures it, if any. Each has its own rollouts.

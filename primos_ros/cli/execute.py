@@ -122,7 +122,8 @@ def _ask_executor(arguments: argparse.Namespace, model: PriMo | None, request: R
         if arguments.mean:
             request = replace(request, alpha=list(described.typical_alpha))
         if task is not None:
-            request = replace(request, context={**task.reset(arguments.seed), **request.context})
+            context = {**task.reset(arguments.seed), **request.context}
+            request = replace(request, context=context, task_file=task.name)
         planned = client.perform(request, dry_run=True)
         if arguments.dry_run:
             return planned

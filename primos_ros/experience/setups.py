@@ -17,6 +17,11 @@ def setup_name(**parts: Any) -> str:
     return " ".join(f"{name}={_word(value)}" for name, value in sorted(parts.items()))
 
 
+def with_task_file(setup: str, name: str) -> str:
+    """An executor's set-up when a task file in another process measures; as it is without one."""
+    return f"{setup} {setup_name(task_file=name)}" if name else setup
+
+
 def changed_parts(before: str, after: str) -> list[str]:
     """The names of the parts in which two set-ups differ."""
     return sorted({part.partition("=")[0] for part in set(before.split()) ^ set(after.split())})

@@ -25,6 +25,7 @@ from primos_ros.errors import (
 )
 from primos_ros.execution import Rollout, Status
 from primos_ros.experience import Hand, Memory
+from primos_ros.experience.setups import with_task_file
 from primos_ros.learning.backend import as_asked
 from primos_ros.model import PriMo
 from primos_ros.motion import Planner, Robot
@@ -73,6 +74,7 @@ class RosBackend:
         self.task = task if isinstance(task, Task) else TaskFile(task) if task else Pouring()
         self.context: dict[str, float] = {}
         self._client, self._nearest = client, nearest
+        self._task_file = self.task.name if isinstance(self.task, TaskFile) else ""
         self._needed = self.task.outcomes if outcomes is None else outcomes
         described = client.call("executor/describe", timeout=ANSWER_SECONDS)
         if not described.model_id:
@@ -138,7 +140,8 @@ class RosBackend:
         if not self._full:
             self.reset()
         self._client.model_id, self._full = self.model.id, False
-        rollout = as_asked(self._client.perform(replace(request, context=self.context)), request)
+        request = replace(request, context=self.context, task_file=self._task_file)
+        rollout = as_asked(self._client.perform(request), request)
         if rollout.status is Status.REFUSED:
             self._full = True
             return rollout.checked(UnsafeMotion)
@@ -152,12 +155,12 @@ class RosBackend:
             rollout.outcomes = self._completed(rollout.id, rollout.outcomes)
             measured = set(self._needed) <= set(rollout.outcomes)
             if not (measured and np.array_equal(rollout.alpha, request.alpha)):
-                rollout.reason = rollout.message
+                rollout.reason = rollout.message.removeprefix("Done.").strip()
         return rollout
 
     def recall(self) -> list[Memory]:
         """The rollouts that the executor has kept in its set-up, with their reports applied."""
-        rollouts = self._client.call("executor/recall").rollouts
+        rollouts = self._client.call("executor/recall", task_file=self._task_file).rollouts
         return [Memory.from_dict(each) for each in json.loads(rollouts)]
 
     def report(self, rollout_id: str, outcomes: Mapping[str, float]) -> None:
@@ -166,7 +169,7 @@ class RosBackend:
 
     def forget(self) -> None:
         """Start afresh in the executor's set-up."""
-        self._client.call("executor/recall", forget=True)
+        self._client.call("executor/recall", forget=True, task_file=self._task_file)
 
     def save(
         self, name: str, alpha: ArrayLike, offset: ArrayLike | None = None, overwrite: bool = False
@@ -185,7 +188,7 @@ class RosBackend:
         """Nothing moves, and a stopped executor stays stopped."""
 
     def _take_in(self, described: Any) -> None:
-        self.setup: str = described.setup
+        self.setup = with_task_file(described.setup, self._task_file)
         self.bowl_position: Array = np.array(described.bowl_position[:2] or (0.0, 0.0))
         self._scene_context = outcomes_by_name(described.context)
 

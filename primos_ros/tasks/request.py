@@ -23,6 +23,7 @@ class Request:
         allow_slowing: Whether a `target` may be slowed, though that changes its outcome.
         dose: Whether to measure while moving, and go on until the target is reached.
         fresh: Whether to predict from the demonstrations alone, without earlier rollouts.
+        task_file: For an executor, the `name` of the TaskFile that will measure the movement.
     """
 
     alpha: ArrayLike = ()
@@ -36,6 +37,7 @@ class Request:
     allow_slowing: bool = False
     dose: bool = False
     fresh: bool = False
+    task_file: str = ""
 
     @property
     def may_be_slowed(self) -> bool:

@@ -25,6 +25,9 @@ class TaskFile(Task, Sensor):
 
     Both functions return numbers by name: the outcomes, and the context.
 
+    Attributes:
+        name: Its id, a hash of its code.
+
     Raises:
         InvalidInput: The file or one of its functions fails. The message names the line.
     """

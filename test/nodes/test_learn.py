@@ -8,12 +8,15 @@ from itertools import takewhile
 from pathlib import Path
 
 import pytest
+from std_msgs.msg import Float64
 from support.lwr import lwr_swings
 from support.pouring import pouring_model
 from support.rig import EXECUTOR, Rig, store_model
 
+from primos_ros.demos.rollout_log import RolloutLog
 from primos_ros.demos.store.data_dir import Store
 from primos_ros.nodes.common.messages import outcome_messages
+from primos_ros.tasks import TaskFile
 
 
 def learning(system, model, target, *more):
@@ -87,6 +90,31 @@ def test_an_outcome_that_only_report_gives_is_learnt(system, swinging):
     assert list(result["goal"]) == ["swing"]
 
 
+def test_outcomes_that_topics_give_are_learnt(system):
+    store_model(system.data_dir, "swing", lwr_swings())
+    system.start("simulator", robot="lwr", speed=4.0)
+    system.start("executor", robot="lwr", model="swing", outcome_topics=["x", "y"], **EXECUTOR)
+    rig = Rig(system)
+    rig.await_ready()
+    node, log = rig.client.node, RolloutLog(Store(system.data_dir).rollout_log_path)
+    x, y = (node.create_publisher(Float64, f"outcomes/{name}", 10) for name in "xy")
+
+    def publish():
+        """Only for the movement under way, so that no reading of the last one can arrive late."""
+        if log.path.exists() and (last := log.read()[-1:]) and last[0]["result"] == "UNFINISHED":
+            x.publish(Float64(data=1 + 0.5 * last[0]["alpha"][0]))
+            y.publish(Float64(data=2 + 0.5 * last[0]["alpha"][1]))
+
+    node.create_timer(0.05, publish)
+    with learning(system, "swing", "x=1.4", "y=2.2", "--tolerance", "0.1") as process:
+        assert rig.client.wait(lambda: process.poll() is not None, 120)
+        printed, progress = process.communicate()
+    assert process.returncode == 0, progress
+    result = json.loads(printed)
+    assert result["alpha"] == pytest.approx([0.8, 0.4], abs=0.2)
+    assert rig.client.plan(target={"x": 1.2}).rollout.rollouts_used == result["rollouts"]
+
+
 def test_a_task_file_is_learnt_and_saved_in_the_executor(system, swinging, tmp_path):
     (task := tmp_path / "task.py").write_text(
         "def measure(trajectory, context):\n    return {'turn': trajectory.positions[:, 0].max()}\n"
@@ -95,6 +123,6 @@ def test_a_task_file_is_learnt_and_saved_in_the_executor(system, swinging, tmp_p
     printed, progress = learning(system, "swing", "turn=1.0", *options).communicate("")
     result = json.loads(printed)
     assert (result["reached"], result["saved"]) == (True, "wide"), progress
-    planned = swinging.client.plan(target={"turn": 1.0}).rollout
+    planned = swinging.client.plan(target={"turn": 1.0}, task_file=TaskFile(task).name).rollout
     assert planned.rollouts_used == result["rollouts"]
     assert planned.alpha[0] == pytest.approx(result["alpha"][0], abs=0.3)

@@ -19,7 +19,7 @@ from primos_ros.tasks import LinkTarget, Request
 from primos_ros.tasks.rig import differentiated
 
 MAX_SAMPLES = 1000  # of the measured movement in a reply
-_REQUEST_OPTIONS = ("model_id", "nearest", "allow_slowing", "dose", "fresh")
+_REQUEST_OPTIONS = ("model_id", "nearest", "allow_slowing", "dose", "fresh", "task_file")
 _ROLLOUT_VALUES = (
     *("id", "model_id", "duration", "approach_duration", "approach_slowing", "tracking_error"),
     *("rollouts_used", "doubts", "beyond_demonstrations"),

@@ -7,6 +7,7 @@ from primos_ros.execution import Performer
 from primos_ros.execution.choice import require_id
 from primos_ros.execution.setups import setup_of
 from primos_ros.experience import Experience, Hand, RolloutLog, SavedMovements
+from primos_ros.experience.setups import with_task_file
 from primos_ros.motion import Planner
 from primos_ros.motion.robot.scene import Scene
 from primos_ros.nodes.common.messages import floats, outcomes_by_name
@@ -37,6 +38,7 @@ class LoadedModel:
         self.log = RolloutLog(self._store.rollout_log_path)
         self._saved = SavedMovements(self._store.data_dir)
         self._loaded: tuple[Performer, Planner] | None = None
+        self._setup = ""
         self._name = node.parameter("model", "", "The model in data_dir to load at start.")
         if self._name:
             self._use(self._name)
@@ -60,11 +62,15 @@ class LoadedModel:
             self._loaded = performer, planner.with_scene(scene)
         return self._loaded
 
+    def select(self, task_file: str) -> None:
+        """Keep and recall rollouts as this task file's from now on, or as the executor's own."""
+        self.get()[0].experience.setup = with_task_file(self._setup, task_file)
+
     def describe(self, response: Describe.Response) -> None:
         """Fill in the model, if there is one."""
         if self._loaded is not None:
-            performer, planner = self._loaded
-            model, response.setup = planner.model, performer.experience.setup
+            planner = self._loaded[1]
+            model, response.setup = planner.model, self._setup
             response.model, response.model_id = self._name, model.id
             response.joint_names = list(planner.joint_names)
             response.alpha_lower, response.alpha_upper = map(floats, planner.alpha_bounds)
@@ -77,9 +83,9 @@ class LoadedModel:
             robot, model, joint_map=self._joint_map, speed_scale=self._speed_scale
         )
         self._hardware.controllers_for(planner.joint_names)
-        setup = setup_of(self._place, task, planner, robot.scene.bowl)
+        self._setup = setup_of(self._place, task, planner, robot.scene.bowl)
         experience = Experience(
-            model, setup, self.log, task.mishaps, Hand.of(planner), as_taught=task.as_taught
+            model, self._setup, self.log, task.mishaps, Hand.of(planner), as_taught=task.as_taught
         )
         self._loaded, self._name = (
             (Performer(task, self._rig, experience, self._saved), planner),
@@ -101,6 +107,7 @@ class LoadedModel:
 
     def _recall(self, request: Recall.Request, response: Recall.Response) -> None:
         self._gate.require_idle()  # reading a long log would hold up `stop`
+        self.select(request.task_file)
         experience = self.get()[0].experience
         if request.forget:
             experience.forget()

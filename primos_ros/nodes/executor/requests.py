@@ -160,6 +160,7 @@ class Requests:
                     request = request_of(message)
                     self._check()
                     performer, planner = await self._in_present_scene()
+                    self._model.select(request.task_file)
                     rollout = await performer.execute(planner, request)
                 finally:
                     self._goal = None
@@ -202,6 +203,7 @@ class Requests:
         # Planning blocks this thread, which a moving arm needs for `stop`.
         with self._gate.hold("planning"):
             performer, planner = await self._in_present_scene()
+            self._model.select(request.task_file)
             rollout, plan = await performer.plan(planner, request_of(request))
         response.rollout, response.status.message = rollout_message(rollout), rollout.message
         response.trajectory = trajectory_message(plan.trajectory)

@@ -13,6 +13,7 @@ from support.lwr import JOINTS, LWR, REACH, START, lwr_swings
 from support.rig import EXECUTOR, Rig, store_model, swings
 
 from primos_ros.errors import ModelMismatch
+from primos_ros.experience.setups import changed_parts
 from primos_ros.nodes.backend import RosBackend
 from primos_ros.nodes.common.local_system import LocalSystem
 from primos_ros.tasks import Request
@@ -91,8 +92,18 @@ def test_a_task_file_measures_the_real_movement_and_its_outcome_is_kept(rig, tmp
     printed, errors = ended(rig, execute(rig, "--mean", "--task", tmp_path / "peak.py", "--json"))
     reply = json.loads(printed or errors)
     assert reply["outcomes"]["peak"] == pytest.approx(START[0] + REACH[0], abs=0.02)
-    remembered = RosBackend(rig.model, rig.client).recall()[-1]
+    backend = RosBackend(rig.model, rig.client, task=tmp_path / "peak.py")
+    (remembered,) = backend.recall()
     assert (remembered.id, remembered.outcomes) == (reply["id"], reply["outcomes"])
+    assert rig.log()[-1]["setup"] == backend.setup
+
+    # An edited file gives the old name another meaning.
+    (tmp_path / "peak.py").write_text(PEAK.replace("max", "min"))
+    edited = RosBackend(rig.model, rig.client, task=tmp_path / "peak.py")
+    assert (edited.recall(), changed_parts(backend.setup, edited.setup)) == ([], ["task_file"])
+    assert reply["id"] not in [each.id for each in RosBackend(rig.model, rig.client).recall()]
+    edited.forget()
+    assert [each.id for each in backend.recall()] == [reply["id"]]
 
 
 def test_a_saved_movement_is_performed_with_its_offset_and_only_with_its_model(rig):
