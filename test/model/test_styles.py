@@ -26,6 +26,27 @@ def test_both_sides_of_a_post_are_styles_and_neither_is_an_outlier(left, right, 
     assert not any(map(model.gap_at, model.alphas))
 
 
+@pytest.mark.parametrize("n", [8, 12])
+def test_a_post_is_found_although_the_teacher_keeps_no_steady_distance(n):
+    for seed in range(8):
+        uniform = np.random.default_rng(seed).uniform
+        demos = [
+            detour(sign * uniform(0.22, 0.5), uniform(0.9, 1.1), name=f"{side}_{number}")
+            for side, sign in (("left", 1), ("right", -1))
+            for number in range(n // 2)
+        ]
+        model = PriMo.fit(demos, align=False)
+        assert sides(model) == [{"left"}, {"right"}]
+        assert not hits_the_post(model, model.distribution.sample(50, seed=0)).any()
+
+
+def test_a_swerve_of_any_size_is_one_style():
+    for seed in range(8):
+        uniform = np.random.default_rng(seed).uniform
+        demos = [detour(uniform(-0.5, 0.5), uniform(0.9, 1.1)) for _ in range(10)]
+        assert len(PriMo.fit(demos, align=False).styles) == 1
+
+
 def test_three_ways_side_by_side_are_three_styles():
     uniform = np.random.default_rng(0).uniform
     demos = [

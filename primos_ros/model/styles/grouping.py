@@ -9,9 +9,9 @@ be far apart throughout: hand-guided joints stick, and teachers start from a few
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -38,9 +38,15 @@ NOTABLE = 0.6  # of whole poses; the least that counts
 BLATANT = 8.0  # of whole poses; counts however few the demonstrations are
 CLEAN = 2.5  # across the gap alone
 FAR_APART = 3.5  # of whole paths
+DETOUR = 0.5  # groups meet again if at either end they are within this share of their distance
 UNVISITED = 0.25  # of the distance between the groups
 STRAY = 3.25  # times the usual distance to the most similar demonstration
 MOST_TRIED = 200
+# Two ways around an obstacle need less proof, since to miss them may cost a collision:
+ROOM = 0.23  # rad; the least gap
+EVEN_CHANCES = {8: 0.03, 12: 0.01, 20: 0.005}  # that an evenly varied swerve leaves such a gap
+DOMINANT = 1.5  # the gap, in units of the scatter of whole poses within the groups
+REJOINED = 0.25  # in place of DETOUR
 
 
 def group(paths: Array, contexts: Array) -> tuple[list[Indices], Indices]:
@@ -78,14 +84,14 @@ def _parts(paths: Array, contexts: Array) -> list[Indices]:
         if tried == MOST_TRIED:
             break
         looks, pairs = paths[:, LOOKS], list(pairwise(parts))
+        distinct = _clear(looks[:, phase], values, parts, log_chance) and all(
+            _apart_at_ends(looks, pair, phase) < DETOUR
+            or _far_apart(looks, pair)
+            or _gap(values, pair) > HUGE_GAP
+            for pair in pairs
+        )
         if (
-            _clear(looks[:, phase], values, parts, log_chance)
-            and all(
-                _detour(looks, pair, phase)
-                or _far_apart(looks, pair)
-                or _gap(values, pair) > HUGE_GAP
-                for pair in pairs
-            )
+            (distinct or _around_an_obstacle(looks, values, parts, phase))
             and all(_unvisited(paths[low], paths[high], phase) for low, high in pairs)
             and not _follows_context(values, parts, contexts)
         ):
@@ -115,10 +121,31 @@ def _clear(poses: Array, values: Array, parts: list[Indices], log_chance: float)
     return bool(clean and gap > NOTABLE * _scatter(poses, parts))
 
 
-def _detour(paths: Array, pair: tuple[Indices, Indices], phase: int) -> bool:
-    """Whether two groups are at least twice as far apart at a phase as at either end."""
+def _apart_at_ends(paths: Array, pair: Sequence[Indices], phase: int) -> float:
+    """How far apart two groups are at either end, as a share of how far they are at a phase."""
     apart = paths[pair[0]].mean(axis=0) - paths[pair[1]].mean(axis=0)
-    return bool(np.all(apart[[0, -1]] @ apart[phase] < 0.5 * apart[phase] @ apart[phase]))
+    return float(np.abs(apart[[0, -1]] @ apart[phase]).max() / (apart[phase] @ apart[phase]))
+
+
+def _around_an_obstacle(paths: Array, values: Array, parts: list[Indices], phase: int) -> bool:
+    """Whether two groups start and end together, and between them one wide gap is what differs."""
+    gap, smaller = _gap(values, parts), min(map(len, parts))
+    return bool(
+        len(parts) == 2
+        and _roomy(gap, np.ptp(values), smaller, len(values))
+        and gap > DOMINANT * _scatter(paths[:, phase], parts)
+        and _apart_at_ends(paths, parts, phase) < REJOINED
+    )
+
+
+def _roomy(
+    gap: Array | float, extent: Array | float, smaller: Indices | int, n: int
+) -> NDArray[np.bool_]:
+    """Whether a gap is wide, and unlikely among n even values if it has `smaller` on one side."""
+    places = n + 1 - 2 * smaller  # that divide them at least as evenly
+    chance = places * (1 - gap / np.maximum(extent, ROOM)) ** (n - 2)
+    unlikely = chance < np.exp(_log_at(n, EVEN_CHANCES))
+    return np.asarray(unlikely & (gap > ROOM) & (smaller > FEWEST))
 
 
 def _far_apart(paths: Array, pair: tuple[Indices, Indices]) -> bool:
@@ -157,7 +184,10 @@ def _divisions(paths: Array) -> Iterator[tuple[float, int, Array, list[Indices]]
             chances = _log_chances(sizes, np.maximum(within / total, 1e-12))
             chances += math.log(PAIR_DOUBT) * (sizes.min(axis=1) == FEWEST)
             blatant = narrowest**2 * (n - 2) > BLATANT**2 * within
-            for line in np.flatnonzero(usable & ((chances < _accepted(n, narrowest)) | blatant)):
+            notable = (chances < _accepted(n, narrowest)) | blatant
+            if count == 1:
+                notable |= _roomy(narrowest, np.ptp(ranked, axis=1), sizes.min(axis=1), n)
+            for line in np.flatnonzero(usable & notable):
                 found.append((float(chances[line]), line, edges[line, 1:-1]))
     for log_chance, line, cuts in sorted(found, key=lambda division: division[0]):
         yield log_chance, phases[line], lines[line], np.split(np.argsort(lines[line]), cuts)
@@ -165,11 +195,11 @@ def _divisions(paths: Array) -> Iterator[tuple[float, int, Array, list[Indices]]
 
 def _accepted(n: int, gap: Array | float) -> Array:
     """The logarithm of the chance below which a division counts."""
-    by_number, by_width = (
-        np.interp(at, list(table), np.log(list(table.values())))
-        for at, table in ((n, CHANCES), (gap, BY_WIDTH))
-    )
-    return np.asarray(by_number + by_width)
+    return _log_at(n, CHANCES) + _log_at(gap, BY_WIDTH)
+
+
+def _log_at(at: Array | float, table: Mapping[Any, float]) -> Array:
+    return np.asarray(np.interp(at, list(table), np.log(list(table.values()))))
 
 
 def _log_chances(sizes: Indices, within: Array) -> Array:
