@@ -19,6 +19,7 @@ AIM = 0.3  # of a tolerance: the width of the window that a proposal should hit
 MISHAP_AIM = 0.5**0.5  # half the limit, on the scale of mishaps
 CAUTION = 3.0  # how much more a limit counts than a gain, for only a sure answer is given
 LIKELY = 0.9
+TOWARDS = 0.1  # how much a probe cares for its squared miss, in units of the outcome's spread
 RANGE = 5.0  # tolerances to either side of a target, within which no value is a surprise
 
 
@@ -33,6 +34,18 @@ class Beliefs:
         """For each of the goal's outcomes that was ever measured."""
         fits = {name: self._fit(name, each) for name, each in self.goal.conditions.items()}
         return {name: fit for name, fit in fits.items() if fit}
+
+    @cached_property
+    def unexplored(self) -> list[str]:
+        """The targets with too few values to steer by: k targets take k slopes, so k + 1 values.
+
+        There are none if the last rollout met the goal all the same.
+        """
+        goal, last = self.goal, [each.outcomes for each in self.evidence.rollouts[-1:]]
+        if any(goal.measured_in(each) and goal.met_by(each) for each in last):
+            return []
+        known = {name: len(self.fits[name].values) for name in goal.target if name in self.fits}
+        return [name for name, count in known.items() if count <= len(goal.target)]
 
     def doubted(self) -> set[Memory]:
         """The rollouts with a reading that the regressions leave out."""
@@ -68,7 +81,8 @@ class Beliefs:
         """(m,) logarithms of how much each movement is worth trying, up to a constant.
 
         That is the chance of meeting the goal well, times the gain to expect where an outcome is
-        optimised. With `exact`, being unsure is no excuse for a predicted miss.
+        optimised. With `exact`, being unsure is no excuse for a predicted miss. Otherwise,
+        for an `unexplored` target, it is how much the movement would teach.
         """
         promise = np.zeros(len(features.alpha))
         weight = CAUTION if self.goal.optimised else 1.0
@@ -76,6 +90,8 @@ class Beliefs:
             condition, (mean, std) = self.goal.conditions[name], process.at(features)
             if isinstance(condition, Maximise):
                 promise += self.log_gain(features)
+            elif isinstance(condition, Near) and name in self.unexplored and not exact:
+                promise += np.log(std) - TOWARDS * ((mean - condition.value) / process.spread) ** 2
             elif isinstance(condition, Near):
                 width = np.hypot(std, AIM * condition.tolerance)
                 miss = (mean - condition.value) / (AIM * condition.tolerance if exact else width)

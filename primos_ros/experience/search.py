@@ -13,6 +13,7 @@ from primos_ros.experience.regression.features import JOINT_SHIFT
 from primos_ros.model import PriMo
 
 ORDINARY = 0.05  # log-probability given up for each squared unit away from a style's mean
+PROBING = 0.25  # the same for each unexplored target, which keeps a probe to about 1.4 units
 OFFSET_BOUND = 3.0
 CANDIDATES = 150
 LEADERS = 8
@@ -82,13 +83,14 @@ def most_promising(
     )
     known = span.parameters(*evidence.known_movements())
     centres = np.array([style.distribution.mean for style in model.styles])
+    price = ORDINARY + (0 if exact else PROBING * len(beliefs.unexplored))
 
     def worth(candidates: Array, exact: bool) -> Array:
         alphas = candidates[:, :count]
         features = evidence.features(alphas, candidates @ span.offsets, beliefs.context)
         unusual = np.square(alphas[:, None] - centres).sum(axis=2).min(axis=1)
         unusual += np.square(candidates[:, count:]).sum(axis=1)
-        return np.asarray(beliefs.promise(features, exact=exact) - ORDINARY * unusual)
+        return np.asarray(beliefs.promise(features, exact=exact) - price * unusual)
 
     def best(candidates: Array, exact: bool = False) -> Array:
         inside = np.any([s.region.contains(candidates[:, :count]) for s in model.styles], axis=0)

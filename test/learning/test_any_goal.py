@@ -49,6 +49,16 @@ def test_each_outcome_keeps_its_own_tolerance():
     assert result.summary()["tolerance"] == {"tilt": 0.02, "reach": 0.0005}
 
 
+def test_without_outcomes_the_first_movements_spread_out_to_show_the_slopes():
+    for seed in range(3):
+        result = learn(
+            Formula(BLIND, peak), Goal.of({"tilt": 1.25, "reach": 0.56}, 0.005), seed=seed
+        )
+        first, *others = (each.alpha for each in result.history[:3])
+        assert np.linalg.svd(np.array(others) - first, compute_uv=False).min() > 0.7
+        assert result.reached
+
+
 def test_limits_alone_are_a_goal():
     goal = Goal.of(at_least={"tilt": 1.5}, at_most={"reach": 0.45})
     result = learn(Formula(BLIND, peak), goal)
