@@ -5,7 +5,7 @@ import os
 import pickle
 import threading
 from collections.abc import Iterator, Sequence
-from concurrent.futures import Executor, Future, ProcessPoolExecutor
+from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExecutor
 from contextlib import contextmanager
 from functools import lru_cache
 
@@ -25,7 +25,7 @@ def workers(processes: int = 1, scheduler: str | None = None) -> Iterator[Execut
 
     Raises:
         InvalidInput: The number of processes is not from 1 to four for each core.
-        NotReady: The scheduler does not answer.
+        NotReady: The scheduler does not answer, or a process has died.
     """
     if scheduler:
         with needs("distributed", "A Dask scheduler"):
@@ -43,7 +43,13 @@ def workers(processes: int = 1, scheduler: str | None = None) -> Iterator[Execut
         yield None
     else:
         with ProcessPoolExecutor(processes, multiprocessing.get_context("spawn")) as pool:
-            yield pool
+            try:
+                yield pool
+            except BrokenExecutor as error:
+                raise NotReady(
+                    "A worker process has died. Each one imports the main script, so keep a "
+                    'script\'s own work under `if __name__ == "__main__":`.'
+                ) from error
 
 
 class Lookahead:

@@ -1,6 +1,7 @@
 """Task files through the commands, Gymnasium and several processes."""
 
 import json
+import os
 import runpy
 from functools import cache
 from pathlib import Path
@@ -12,7 +13,7 @@ from gymnasium.utils.env_checker import check_env
 
 from primos_ros.cli.main import main
 from primos_ros.demos import load_demonstrations
-from primos_ros.errors import InvalidInput
+from primos_ros.errors import InvalidInput, NotReady
 from primos_ros.learning import Goal, SimBackend, Strategy, learn, workers
 from primos_ros.model import PriMo
 
@@ -109,6 +110,11 @@ def test_processes_and_a_dask_scheduler_give_the_serial_run(tmp_path):
         workers(scheduler=dask.scheduler_address) as executor,
     ):
         assert cmaes_run(tmp_path / "dask", executor) == serial
+
+
+def test_a_worker_that_dies_is_named():
+    with pytest.raises(NotReady, match="worker process has died"), workers(2) as executor:
+        executor.submit(os._exit, 1).result()
 
 
 def test_the_environment_shows_targets_and_context_and_rewards_the_goal(tmp_path):
