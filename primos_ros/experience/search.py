@@ -93,8 +93,12 @@ def most_promising(
         return np.asarray(beliefs.promise(features, exact=exact) - price * unusual)
 
     def best(candidates: Array, exact: bool = False) -> Array:
-        inside = np.any([s.region.contains(candidates[:, :count]) for s in model.styles], axis=0)
-        barred = 2.0 * ~inside
+        alphas, offsets = candidates[:, :count], candidates @ span.offsets
+        inside = [
+            style.region.contains(alphas) & (style.share_within(alphas, offsets) == 1)
+            for style in model.styles
+        ]
+        barred = 2.0 * ~np.any(inside, axis=0)
         if refused:
             to_refused = cdist(candidates, np.array(refused)[:, :size]).min(axis=1)
             barred += to_refused <= cdist(candidates, known).min(axis=1)

@@ -62,7 +62,7 @@ class LearningRun:
             self._knowledge = self.learner.knowledge
         else:
             self._knowledge = Knowledge(model, goal, remembered, hand)
-        self._region = model.style_of(best_known(model, goal, remembered)[0]).region
+        self._style = model.style_of(best_known(model, goal, remembered)[0])
         self.referee = Referee(self._knowledge, budget, PATIENCE[self.learner.refines])
         self.history: list[Rollout] = []
         self.refused = 0
@@ -183,5 +183,9 @@ class LearningRun:
 
     def _movement(self, parameters: Array) -> Candidate:
         alpha, offset = self._space.movement(parameters)
-        # The outcome learner keeps out of the gaps between styles by itself.
-        return Candidate(alpha if self.learner.refines else self._region.nearest(alpha), offset)
+        if self.learner.refines:  # it keeps out of the gaps between styles by itself
+            return Candidate(alpha, offset)
+        alpha = self._style.region.nearest(alpha)
+        if offset is not None:
+            offset = self._style.share_within(alpha, offset) * offset
+        return Candidate(alpha, offset)

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from learning.formula_pour import FormulaPour, taught_model
-from support.sketches import detours, hits_the_post
+from support.sketches import POST_RADIUS, detours, hits_the_post
 
 from primos_ros.learning import Goal, Rollout, Status, Strategy, learn
 from primos_ros.model import PriMo
@@ -111,6 +111,15 @@ def test_no_learner_tries_the_gap_between_two_styles(learner):
     assert not result.reached
     assert not any(model.gap_at(each.alpha) for each in result.history)
     assert not hits_the_post(model, result.history[0].alpha)
+
+
+@pytest.mark.parametrize("learner", ["outcome", "groups"])
+def test_no_offset_leads_into_the_gap_between_two_styles(learner):
+    backend = Formula(PriMo.fit(detours()), lambda path, context: {"swerve": path[10, 1]})
+    strategy = Strategy(learner, widen=True)
+    result = learn(backend, Goal.of({"swerve": 0}, 0.05), strategy=strategy, max_rollouts=20)
+    assert any(each.offset is not None for each in result.history)
+    assert min(abs(each.outcomes["swerve"]) for each in result.history) > POST_RADIUS
 
 
 class Bumped(FormulaPour):

@@ -37,17 +37,27 @@ class Style:
         members: Their rows in the model's `alphas`.
         distribution: The Gaussian of their α, confined to `region`.
         gaps: To each other style, by its index in the model's `styles`.
+        weight_normals: (k, d·f) how far each weight moves a path towards each wall of `region`.
     """
 
     names: tuple[str, ...]
     members: Indices
     distribution: Distribution
     gaps: dict[int, Gap]
+    weight_normals: Array
 
     @property
     def region(self) -> Region:
         """The α that keep to this style's side of every gap."""
         return self.distribution.region
+
+    def share_within(self, alpha: Array, offset: Array) -> Array:
+        """How much of an offset (d·f,), from 0 to 1, α (c,) can take and stay out of the gaps.
+
+        It also takes rows of both.
+        """
+        room = (self.region.limits - alpha @ self.region.normals.T).clip(1e-12)
+        return np.asarray(1 / (offset @ self.weight_normals.T / room).max(axis=-1, initial=1.0))
 
 
 def find_styles(model: Fitted, contexts: Array) -> tuple[Style, ...]:
@@ -58,7 +68,8 @@ def find_styles(model: Fitted, contexts: Array) -> tuple[Style, ...]:
     if len(cores) < 2:
         covariance = np.atleast_2d(np.cov(alphas, rowvar=False)) + 1e-12 * np.eye(alphas.shape[1])
         whole = Distribution(alphas.mean(axis=0), covariance, Region.everything(alphas.shape[1]))
-        return (Style(model.demo_names, np.arange(len(alphas)), whole, {}),)
+        no_walls = np.empty((0, model.mean_weights.size))
+        return (Style(model.demo_names, np.arange(len(alphas)), whole, {}, no_walls),)
 
     # A stray is listed with the nearest style, but has no say in where that lies.
     apart = [np.sum((paths[strays] - paths[core].mean(axis=0)) ** 2, axis=(1, 2)) for core in cores]
@@ -70,7 +81,8 @@ def find_styles(model: Fitted, contexts: Array) -> tuple[Style, ...]:
     styles = []
     for (members, core), scatter in zip(groups, scatters, strict=True):
         others = {k: other for k, (_, other) in enumerate(groups) if other is not core}
-        walls, gaps = zip(*(_walls(model, core, other) for other in others.values()), strict=True)
+        fences = (_walls(model, core, other) for other in others.values())
+        walls, weight_normals, gaps = zip(*fences, strict=True)
         region = Region(
             np.vstack([part.normals for part in walls]),
             np.concatenate([part.limits for part in walls]),
@@ -79,17 +91,25 @@ def find_styles(model: Fitted, contexts: Array) -> tuple[Style, ...]:
         covariance += 1e-6 * np.eye(len(covariance))
         distribution = Distribution(alphas[core].mean(axis=0), covariance, region)
         names = tuple(model.demo_names[index] for index in members)
-        styles.append(Style(names, members, distribution, dict(zip(others, gaps, strict=True))))
+        to_others = dict(zip(others, gaps, strict=True))
+        styles.append(Style(names, members, distribution, to_others, np.vstack(weight_normals)))
     return tuple(styles)
 
 
-def _walls(model: Fitted, own: Indices, other: Indices) -> tuple[Region, Gap]:
-    """What keeps α on the side of `own`, wherever the way of `other` is clearly another."""
-    slopes = (model.directions[:, model.arm] @ model.basis(PHASES[LOOKS]).T).transpose(2, 1, 0)
+def _walls(model: Fitted, own: Indices, other: Indices) -> tuple[Region, Array, Gap]:
+    """What keeps α on the side of `own`, wherever the way of `other` is clearly another.
+
+    Returns:
+        The walls, their `weight_normals`, and the gap.
+    """
+    features = model.basis(PHASES[LOOKS])
+    slopes = (model.directions[:, model.arm] @ features.T).transpose(2, 1, 0)
     across = slopes @ (model.alphas[other].mean(axis=0) - model.alphas[own].mean(axis=0))
     # At each phase, a gap is measured straight across and along each joint; the widest counts.
     straight = across / (np.linalg.norm(across, axis=1, keepdims=True) + 1e-12)
-    rows = np.concatenate([straight[:, None] @ slopes, np.sign(across)[..., None] * slopes], axis=1)
+    along_joints = np.sign(across)[..., None] * np.eye(across.shape[1])
+    towards = np.concatenate([straight[:, None], along_joints], axis=1)
+    rows = towards @ slopes
     edges = (rows @ model.alphas[own].T).max(axis=-1)
     widths = (rows @ model.alphas[other].T).min(axis=-1) - edges
     best = np.arange(len(rows)), widths.argmax(axis=1)
@@ -99,7 +119,10 @@ def _walls(model: Fitted, own: Indices, other: Indices) -> tuple[Region, Gap]:
     walled = widths > max(WIDE * widths[widest], 1e-6)
     sizes = np.linalg.norm(rows[walled], axis=1)
     region = Region(rows[walled] / sizes[:, None], (edges + MARGIN * widths)[walled] / sizes)
-    return region, Gap(float(widths[widest]), float(PHASES[LOOKS][widest]), str(joint))
+    normals = np.zeros((len(sizes), *model.mean_weights.shape))
+    normals[:, model.arm] = towards[best][walled, :, None] * features[walled, None]
+    gap = Gap(float(widths[widest]), float(PHASES[LOOKS][widest]), str(joint))
+    return region, normals.reshape(len(sizes), model.mean_weights.size) / sizes[:, None], gap
 
 
 def nearest_first(styles: Sequence[Style], alpha: Array) -> list[int]:
