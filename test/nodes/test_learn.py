@@ -15,6 +15,7 @@ from support.rig import EXECUTOR, Rig, store_model
 
 from primos_ros.demos.rollout_log import RolloutLog
 from primos_ros.demos.store.data_dir import Store
+from primos_ros.nodes.backend import RosBackend
 from primos_ros.nodes.common.messages import outcome_messages
 from primos_ros.tasks import TaskFile
 
@@ -126,3 +127,5 @@ def test_a_task_file_is_learnt_and_saved_in_the_executor(system, swinging, tmp_p
     planned = swinging.client.plan(target={"turn": 1.0}, task_file=TaskFile(task).name).rollout
     assert planned.rollouts_used == result["rollouts"]
     assert planned.alpha[0] == pytest.approx(result["alpha"][0], abs=0.3)
+    backend = RosBackend(Store(system.data_dir).model_path("swing"), swinging.client, task=task)
+    assert "no outcome" not in backend.run(result["alpha"]).message
