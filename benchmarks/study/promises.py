@@ -13,12 +13,13 @@ from primos_ros.learning import Goal, SimBackend, Strategy, learn
 from primos_ros.model import PriMo
 
 DEFAULT = Strategy(widen=True)  # as `primos learn --sim`
+CLAIM_SEED = 300  # the first; the stopping rule was not developed on these
 
 
 def claims(tolerance: float, runs: int, checks: int) -> None:
     """Amounts of 30 to 170 g in the scene as taught, each claim tested on unseen packings."""
     counts, misses, named = [], [], 0
-    for seed in range(runs):
+    for seed in range(CLAIM_SEED, CLAIM_SEED + runs):
         backend = SimBackend(pouring_model(teacher_of(seed)))
         grams = np.random.default_rng(seed).uniform(30, 170)
         goal = backend.task.goal({"grams": grams}, tolerance)
@@ -65,7 +66,8 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=20)
     runs = parser.parse_args().runs
-    for scene in (slippery, unweighed, pour):
-        second_amounts(scene, runs // 2)
+    for scene in (pour, unweighed, slippery):
+        second_amounts(scene, runs)
     claims(10, runs, checks=8)
-    claims(2, runs // 4, checks=40)
+    claims(5, runs, checks=16)
+    claims(2, runs // 2, checks=40)

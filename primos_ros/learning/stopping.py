@@ -19,6 +19,9 @@ from primos_ros.model.precision import to_precision
 from primos_ros.tasks.goal import Maximise, Near
 
 CONFIDENCE = 0.98  # above the 95% promised, since the regression's assumptions never quite hold
+# Where the scatter may exceed a tolerance. If it has a long tail, a run that has not yet met the
+# tail underrates both the scatter and its own miss.
+NOISY_CONFIDENCE = 0.995
 MIN_ROLLOUTS = 2
 CONTEXTS = 3  # in a row in which the goal must be met, where the context varies
 HOPEFUL = 0.4  # a movement with less chance is not repeated,
@@ -89,7 +92,7 @@ class Referee:
             return []
         credible = [each for each in knowledge.tried[::-1] if each not in beliefs.doubted()]
         repeats = [repeats_of(each, credible) for each in last]
-        sure = beliefs.chance(beliefs.evidence.features_of(last)).min() >= CONFIDENCE
+        sure = beliefs.chance(beliefs.evidence.features_of(last)).min() >= self._confidence(beliefs)
         seen = all(each and self._goal.met_by(mean_outcomes(each)) for each in repeats)
         return repeats[-1] if sure and seen else []
 
@@ -109,6 +112,10 @@ class Referee:
                     f"it takes {needed} or more at the target. Widen it, or allow more rollouts."
                 )
         return " ".join(sentences)
+
+    def _confidence(self, beliefs: Beliefs) -> float:
+        noisy = any(scatter > tolerance for _, scatter, tolerance in self._scatters(beliefs, 0.9))
+        return NOISY_CONFIDENCE if noisy else CONFIDENCE
 
     def _best(self, beliefs: Beliefs, exact: list[Memory]) -> list[Memory]:
         goal, doubted = self._goal, beliefs.doubted()
