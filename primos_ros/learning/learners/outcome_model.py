@@ -8,7 +8,6 @@ from numpy.typing import ArrayLike
 from primos_ros.arrays import Array
 from primos_ros.experience import Hand, Memory
 from primos_ros.experience.beliefs import Knowledge
-from primos_ros.experience.regression.evidence import demonstrations
 from primos_ros.experience.search import Span, most_promising
 from primos_ros.learning.learners.base import Context, Learner, finite_vector
 from primos_ros.tasks.goal import Goal
@@ -50,9 +49,6 @@ class OutcomeLearner(Learner):
         super().__init__(len(self._widest.offsets), seed)
         self.knowledge = Knowledge(span.model, goal, remembered, hand)
         self.widened = any(each.offset is not None for each in remembered)
-        known = [*demonstrations(span.model), *remembered]
-        fewest = min((sum(name in m.outcomes for m in known) for name in goal.target), default=1)
-        self._probes = max(len(goal.target) + 1 - fewest, 0)  # which are not meant to hit
         self._refused: list[Array] = []
         self._unanswered = 0
 
@@ -81,7 +77,7 @@ class OutcomeLearner(Learner):
         self._update()
 
     def _update(self) -> None:
-        recent = self.trials[self._probes :][-STALL:]
+        recent = self.trials[-STALL:]
         rewards = [trial.reward for trial in self.trials]
         if len(recent) < STALL:
             stalled = False
