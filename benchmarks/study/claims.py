@@ -125,7 +125,7 @@ def ending(kind: Kind, tolerance: float, seed: int) -> tuple[str, int]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=20, help="for each kind and tolerance")
+    parser.add_argument("--runs", type=int, default=10, help="for each kind and tolerance")
     parser.add_argument("--first-seed", type=int, default=1000)
     arguments = parser.parse_args()
     seeds = range(arguments.first_seed, arguments.first_seed + arguments.runs)
