@@ -71,7 +71,7 @@ def curves(rows: Rows) -> Figure:
         panel.set(title=f"{LEARNERS[row.learner]}: {row.task}", xlabel="rollouts", xscale="log")
     for first in panels[:, 0]:
         first.set_ylabel("share of seeds solved")
-    panels[0, 0].legend(loc="lower right")
+    panels[0, 0].legend(loc="upper left")
     return figure
 
 
