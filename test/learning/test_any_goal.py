@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from learning.formula_pour import FormulaPour, taught_model
-from support.sketches import detours, hits_the_post
+from support.sketches import POST_RADIUS, detours, hits_the_post
 
 from primos_ros.learning import Goal, Rollout, Status, Strategy, learn
 from primos_ros.model import PriMo
@@ -47,6 +47,16 @@ def test_each_outcome_keeps_its_own_tolerance():
     assert result.rollouts <= 10
     assert result.outcomes["reach"] == pytest.approx(0.56, abs=0.0005)
     assert result.summary()["tolerance"] == {"tilt": 0.02, "reach": 0.0005}
+
+
+def test_without_outcomes_the_first_movements_spread_out_to_show_the_slopes():
+    for seed in range(3):
+        result = learn(
+            Formula(BLIND, peak), Goal.of({"tilt": 1.25, "reach": 0.56}, 0.005), seed=seed
+        )
+        first, *others = (each.alpha for each in result.history[:3])
+        assert np.linalg.svd(np.array(others) - first, compute_uv=False).min() > 0.7
+        assert result.reached
 
 
 def test_limits_alone_are_a_goal():
@@ -101,6 +111,15 @@ def test_no_learner_tries_the_gap_between_two_styles(learner):
     assert not result.reached
     assert not any(model.gap_at(each.alpha) for each in result.history)
     assert not hits_the_post(model, result.history[0].alpha)
+
+
+@pytest.mark.parametrize("learner", ["outcome", "groups"])
+def test_no_offset_leads_into_the_gap_between_two_styles(learner):
+    backend = Formula(PriMo.fit(detours()), lambda path, context: {"swerve": path[10, 1]})
+    strategy = Strategy(learner, widen=True)
+    result = learn(backend, Goal.of({"swerve": 0}, 0.05), strategy=strategy, max_rollouts=20)
+    assert any(each.offset is not None for each in result.history)
+    assert min(abs(each.outcomes["swerve"]) for each in result.history) > POST_RADIUS
 
 
 class Bumped(FormulaPour):

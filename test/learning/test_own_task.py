@@ -1,6 +1,7 @@
 """Task files through the commands, Gymnasium and several processes."""
 
 import json
+import os
 import runpy
 from functools import cache
 from pathlib import Path
@@ -12,7 +13,7 @@ from gymnasium.utils.env_checker import check_env
 
 from primos_ros.cli.main import main
 from primos_ros.demos import load_demonstrations
-from primos_ros.errors import InvalidInput
+from primos_ros.errors import InvalidInput, NotReady
 from primos_ros.learning import Goal, SimBackend, Strategy, learn, workers
 from primos_ros.model import PriMo
 
@@ -68,6 +69,7 @@ def test_what_is_learnt_serves_execute_and_is_saved_by_name(primos, tmp_path, ca
 def test_a_misspelt_outcome_lists_the_measured_ones(primos):
     result = primos("learn", "--maximise", "z", status=1)
     assert "gave no z. The last one measured x, y" in result["message"]
+    assert ", no z at α" in primos.said
 
 
 @pytest.mark.parametrize("recordings", ["lwr-pour", "lwr-pour-obstacle"])
@@ -108,6 +110,11 @@ def test_processes_and_a_dask_scheduler_give_the_serial_run(tmp_path):
         workers(scheduler=dask.scheduler_address) as executor,
     ):
         assert cmaes_run(tmp_path / "dask", executor) == serial
+
+
+def test_a_worker_that_dies_is_named():
+    with pytest.raises(NotReady, match="worker process has died"), workers(2) as executor:
+        executor.submit(os._exit, 1).result()
 
 
 def test_the_environment_shows_targets_and_context_and_rewards_the_goal(tmp_path):
