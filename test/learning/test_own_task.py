@@ -3,6 +3,7 @@
 import json
 import os
 import runpy
+import subprocess
 from functools import cache
 from pathlib import Path
 
@@ -110,6 +111,14 @@ def test_processes_and_a_dask_scheduler_give_the_serial_run(tmp_path):
         workers(scheduler=dask.scheduler_address) as executor,
     ):
         assert cmaes_run(tmp_path / "dask", executor) == serial
+
+
+def test_the_installed_command_runs_on_two_processes(tmp_path):
+    striking_model().save(tmp_path / "model.npz")
+    words = f"learn --sim --json --model model.npz --task {PUCK} --target x=-0.6 --target y=-0.7"
+    words += " --tolerance 0.001 --learner cmaes --max-rollouts 4 --workers 2"
+    done = subprocess.run(["primos", *words.split()], cwd=tmp_path, capture_output=True, text=True)
+    assert json.loads(done.stdout or "{}").get("rollouts") == 4, done.stderr
 
 
 def test_a_worker_that_dies_is_named():
