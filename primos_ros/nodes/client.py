@@ -239,7 +239,7 @@ class Client:
                 calls.append(self._call(service, math.inf, {}))
         call = next((each for each in calls if each.response is not None), call)
         if call.response is not None and call.response.status.code == Status.OK:
-            self.wait(calls[-1].over, pause)  # `resume` is refused while a stop is under way
+            self.wait(calls[-1].over, BRAKE_SECONDS)  # until then, `resume` would be refused
         return call
 
     def _request(self, alpha: ArrayLike, **options: Any) -> dict[str, Any]:

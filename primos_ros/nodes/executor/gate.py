@@ -67,6 +67,11 @@ class Gate:
         finally:
             self.stops_answered += 1
 
+    @property
+    def is_stopping(self) -> bool:
+        """Whether a stop has yet to be answered."""
+        return self._stops_asked > self.stops_answered
+
     def fail(self) -> None:
         """Refuse later activities, since the present one has gone wrong."""
         self.stopped = True

@@ -95,16 +95,18 @@ class Executor(PrimosNode):
 
     async def _stop(self, request: Command.Request, response: Command.Response) -> None:
         gate, hardware = self._gate, self._hardware
-        controllers = list(hardware.controllers.values())
+        controllers, again = list(hardware.controllers.values()), gate.is_stopping
         with gate.stopping(STOPPED):
             for controller in controllers:
                 if not controller.running:  # our own movement brakes first
-                    controller.action.end_goals()
+                    controller.action.end_goals(again=again)
             hardware.waits.notify()
             await hardware.waits.until(lambda: not gate.activity, STOP_SECONDS)
             patience = GUIDED_PATIENCE if gate.teaching else REST_PATIENCE
             try:
-                await come_to_rest(hardware, controllers, patience, override=not gate.teaching)
+                await come_to_rest(
+                    hardware, controllers, patience, override=not gate.teaching, again=again
+                )
             except MotionFailed as doubt:
                 guided = " It is being hand-guided." if gate.teaching else ""
                 raise MotionFailed(f"{doubt}{guided} Movements are refused until resume.") from None

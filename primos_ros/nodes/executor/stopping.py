@@ -26,7 +26,6 @@ class _Stop:
         self._ended: float | None = None  # on the joint states' clock
         self._holding: SentGoal | None = None
         self._command: dict[str, float] = {}
-        controller.action.end_goals()
 
     def doubt(self) -> str:
         """Why the arm is not known to be at rest; empty once it is."""
@@ -87,6 +86,7 @@ async def come_to_rest(
     patience: float,
     *,
     override: bool = True,
+    again: bool = False,
     observe: Callable[[], None] = lambda: None,
 ) -> None:
     """Return once these controllers have no goal and their arms have been measured at rest.
@@ -94,11 +94,14 @@ async def come_to_rest(
     Args:
         patience: In s. A controller that has not answered by then is asked until it does.
         override: Whether an arm that goes on moving without a goal is sent one that holds it.
+        again: Whether another stop was under way when this one came.
         observe: Called before each look at the arms.
 
     Raises:
         MotionFailed: An arm still moves, or may.
     """
+    for controller in controllers:
+        controller.action.end_goals(again=again)
     stops, doubts = [_Stop(hardware, each, override) for each in controllers], [""]
     overdue = hardware.pace.deadline(patience)
 

@@ -102,6 +102,20 @@ def test_stop_ends_the_goal_of_another_program_even_while_it_is_paused(rig, fact
     other.client.destroy()
 
 
+def test_a_stream_of_stops_does_not_keep_the_first_from_its_answer(rig):
+    moving, stops = swinging(rig), []
+    timer = rig.client.node.create_timer(
+        0.05, lambda: stops.append(rig.client.send("executor/stop"))
+    )
+    try:
+        rig.wait(lambda: any(each.done() for each in stops))
+    finally:
+        rig.client.node.destroy_timer(timer)
+    assert {each.result().status.code for each in stops if each.done()} == {Status.OK}
+    assert "may still move" not in rig.result(moving).status.message
+    rig.result(stops[-1])
+
+
 def test_a_stop_reaches_a_controller_whose_process_was_paused(rig):
     moving, simulator = swinging(rig), rig.system.processes["simulator"]
     simulator.send_signal(signal.SIGSTOP)

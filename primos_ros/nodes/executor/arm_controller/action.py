@@ -74,8 +74,15 @@ class TrajectoryAction:
         marked = UUID(uuid=list(mark + os.urandom(16 - len(mark))))
         return self.client.send_goal_async(goal, on_feedback, marked)
 
-    def end_goals(self) -> None:
-        """Cancel every goal, whoever sent it. `poll` repeats that until it is answered."""
+    def end_goals(self, *, again: bool = False) -> None:
+        """Cancel every goal, whoever sent it. `poll` repeats that until it is answered.
+
+        Args:
+            again: Let the answer to the last call stand, or repeated stops would never end.
+        """
+        if again and self._halted:
+            send_request(self._cancels, CancelGoal.Request())
+            return
         self._ending, self.ended_at, self._halted = [], math.inf, True
         self._cancel_all()
 
