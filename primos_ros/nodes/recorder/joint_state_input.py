@@ -2,6 +2,7 @@
 
 import math
 import time
+from collections import OrderedDict
 from collections.abc import Iterator
 from typing import Any
 
@@ -12,6 +13,7 @@ from sensor_msgs.msg import JointState
 from primos_ros.nodes.common.inbox import Inbox
 
 QUEUE = 20_000
+RESEND_SECONDS = 10.0  # by which a message's reliable copy may trail the other one
 
 
 class JointStateInput:
@@ -26,7 +28,7 @@ class JointStateInput:
         self.topic_name = node.resolve_topic_name(topic)
         self.heard = -math.inf
         self._inboxes: dict[ReliabilityPolicy, Inbox] = {}
-        self._seen_once: set[int] = set()
+        self._seen_once: OrderedDict[int, float] = OrderedDict()  # with the time of arrival
 
     def match_publishers(self, *, idle: bool) -> None:
         """Subscribe for new publishers. Subscriptions are dropped only while `idle`."""
@@ -44,7 +46,10 @@ class JointStateInput:
                 )
             )
         if idle:
-            self._seen_once.clear()
+            # The late copy of a message from before a recording must not land in its middle.
+            expired = time.monotonic() - RESEND_SECONDS
+            while next(iter(self._seen_once.values()), math.inf) < expired:
+                self._seen_once.popitem(last=False)
             for reliability in self._inboxes.keys() - offered:
                 self._node.destroy_subscription(self._inboxes.pop(reliability).subscription)
 
@@ -62,5 +67,6 @@ class JointStateInput:
 
     def _is_new(self, taken: tuple[bytes, dict[str, Any]]) -> bool:
         key = hash((taken[0], taken[1]["source_timestamp"]))
-        self._seen_once ^= {key}
+        if self._seen_once.pop(key, None) is None:
+            self._seen_once[key] = time.monotonic()
         return key in self._seen_once

@@ -8,6 +8,7 @@ import time
 import numpy as np
 import pytest
 from geometry_msgs.msg import PoseStamped
+from rclpy.duration import Duration
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import JointState
 from support.journals import journaled
@@ -124,6 +125,7 @@ def test_two_arms_on_one_topic_become_one_demonstration_and_a_bystander_is_ignor
     left = driver(("l1", "l2"), ReliabilityPolicy.BEST_EFFORT)
     joints = ["l1", "l2", "r1", "r2", "r3"]
     start(client, dataset, right, left, bystander, joints=joints)
+    right.publisher.wait_for_all_acked(Duration(seconds=10))  # just discovered, it has a backlog
     for index in range(1, 202):
         right.send_at_pace([index])
         bystander.send(index)
