@@ -8,6 +8,13 @@ from multiprocessing.connection import Connection
 
 from primos_ros.nodes.common.base import SIGNALS
 
+_SLICES = 5
+
+
+def heard_within(pipe: Connection, seconds: float) -> bool:
+    """Wait in slices, so that a pause of the whole computer does not count against the node."""
+    return any(pipe.poll(seconds / _SLICES) for _ in range(_SLICES))
+
 
 class GuardProcess:
     """Runs `stand_guard` with its end of `pipe`. Make it before any thread exists: it forks."""

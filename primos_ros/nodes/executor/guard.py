@@ -17,12 +17,11 @@ from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
 
 from primos_ros.errors import NotReady
-from primos_ros.nodes.common.guard_process import GuardProcess
+from primos_ros.nodes.common.guard_process import GuardProcess, heard_within
 from primos_ros.nodes.executor.arm_controller.action import REPEAT_SECONDS
 
 MOVING, RESTING, CANCELING = b"moving", b"resting", b"canceling"
 _ASKING_SECONDS = 10.0  # for a controller that is busy or not yet discovered
-_SLICES = 5
 
 
 class Guard:
@@ -96,8 +95,7 @@ def stand_guard(pipe: Connection) -> None:
     moving = False
     with suppress(EOFError, OSError):
         while True:
-            # In slices, so that a pause of the whole computer does not count against the executor.
-            if not moving or any(pipe.poll(patience / _SLICES) for _ in range(_SLICES)):
+            if not moving or heard_within(pipe, patience):
                 moving = pipe.recv_bytes() == MOVING
             else:
                 pipe.send_bytes(CANCELING)

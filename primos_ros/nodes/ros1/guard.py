@@ -13,13 +13,12 @@ from contextlib import suppress
 from multiprocessing.connection import Connection
 
 from primos_ros.motion.robot.limits import Limits
-from primos_ros.nodes.common.guard_process import GuardProcess
+from primos_ros.nodes.common.guard_process import GuardProcess, heard_within
 from primos_ros.nodes.ros1.clock import RemoteClock
 from primos_ros.nodes.ros1.command import Command, Course, halt
 from primos_ros.nodes.ros1.wire.peer import Peer
 
 FLUSH_SECONDS = 0.3  # for the controller to read our last words before they are withdrawn
-_SLICES = 5
 
 
 class Guard:
@@ -66,8 +65,7 @@ def stand_guard(pipe: Connection) -> None:
     ended = False
     while not ended:
         try:
-            # In slices, so that a pause of the whole computer does not count against the link.
-            if not courses or any(pipe.poll(patience / _SLICES) for _ in range(_SLICES)):
+            if not courses or heard_within(pipe, patience):
                 courses = pipe.recv()
                 continue
         except (EOFError, OSError):
