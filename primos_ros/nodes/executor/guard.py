@@ -42,7 +42,8 @@ class Guard:
 
     @contextmanager
     def watching(self) -> Iterator[None]:
-        """For as long as a movement lasts."""
+        """For as long as a movement lasts. Raises NotReady if the process has gone."""
+        self.require_alive()
         self._listen()
         self._moving, self._intervened = True, False
         self.beat()
