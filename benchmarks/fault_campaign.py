@@ -17,7 +17,7 @@ sys.path.append(str(Path(__file__).parents[1]))
 
 SETTINGS = 24
 PROMISES = ("moved after stop", "contact", "jump", "false OK", "not stopped", "hang", "false halt")
-# No client can recall a goal that is held up on its way, so these are counted apart.
+# A braking goal that is held up steps about as far as a cancel does, and is counted apart.
 LIMITS = ("late step",)
 
 

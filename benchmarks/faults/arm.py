@@ -49,9 +49,10 @@ class Goal:
 
     def __init__(self, message, names, tell=lambda feedback: None, end=lambda *ending: None):
         self.tell, self.end, self.time, self.ours = tell, end, None, False
-        self.kind = "goal"  # or "late", if it was held up on its way
+        self.kind = "goal"  # or "late", if it was to end a movement and was held up on its way
         self.id, self.status = Message(uuid=uuid4().bytes), GoalStatus.STATUS_EXECUTING
         self.stamp, self.goal = seconds(message.trajectory.header.stamp), goal_of(message)
+        self.moves = np.ptp([point.positions for point in self.goal.points], axis=0).any()
         self.path_bound, self.goal_bound, self.goal_time = tolerances(self.goal, names)
 
     def begin(self, now, measured):

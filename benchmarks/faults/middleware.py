@@ -91,7 +91,9 @@ class Link:
             handle = Message(accepted=accepted, get_result_async=lambda: result)
             if handle.accepted:
                 arm.take(goal)
-                goal.ours, goal.id, goal.kind = True, goal_id, "late" if delay else "goal"
+                goal.ours, goal.id = True, goal_id
+                if delay and any(each.ours and each.moves for each in arm.goals[:-1]):
+                    goal.kind = "late"
             reply(lambda: answer.keep(handle))
 
         if lab.second_server:

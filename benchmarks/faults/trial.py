@@ -134,7 +134,7 @@ class Trial:
         for number, arm in enumerate(self.lab.arms.values()):
             if not set(arm.names) & set(self.setting.planner.joint_names):
                 continue
-            sent = [goal for goal in arm.goals if goal.ours]
+            sent = [goal for goal in arm.goals if goal.ours and goal.moves]
             wanted = np.array([point.positions for point in sent[0].goal.points])
             apart = np.abs(positions[:, None, 7 * number : 7 * number + 7] - wanted).max(axis=2)
             if apart.min(axis=0).max() > 0.1 or apart[-1, -1] > 0.025:

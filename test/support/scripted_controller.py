@@ -22,7 +22,7 @@ class ScriptedController:
     Its joint states are best effort, in a new order each time, and have NaN velocities.
     """
 
-    def __init__(self, node, joint_names, positions):
+    def __init__(self, node, joint_names, positions, name="arm_controller"):
         self.pose = dict(zip(joint_names, map(float, positions), strict=True))
         self.drift = 0.0  # rad per message
         self.frozen_stamp = None
@@ -39,7 +39,7 @@ class ScriptedController:
         ActionServer(
             node,
             FollowJointTrajectory,
-            "arm_controller/follow_joint_trajectory",
+            f"{name}/follow_joint_trajectory",
             self._execute,
             callback_group=group,
             goal_callback=self._judge,

@@ -83,6 +83,8 @@ class Hardware:
         self.pace.poll()
         for controller in self.controllers.values():
             controller.action.poll()
+            if controller.contested():  # our goal would step back to where the arm was
+                self._interrupt(controller)
         if time.monotonic() >= self._review_due:
             self._review_due = time.monotonic() + _REVIEW_SECONDS
             for executors in self._executors:
@@ -90,6 +92,12 @@ class Hardware:
             for controller in self.controllers.values():
                 controller.survey()
                 self._review_held(controller)
+
+    def _interrupt(self, controller: ArmController) -> None:
+        try:
+            controller.interrupt(self.states.steady_pose(controller.joint_names))
+        except NotReady:
+            controller.action.end_goals(again=True)
 
     def _review_held(self, controller: ArmController) -> None:
         if controller.held.command:

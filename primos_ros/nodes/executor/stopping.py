@@ -3,19 +3,13 @@
 import math
 from collections.abc import Callable, Sequence
 
-import numpy as np
-
-from primos_ros.demos.trajectory import Trajectory
 from primos_ros.errors import MotionFailed, NotReady
-from primos_ros.motion.watching.held import DRIFT
-from primos_ros.motion.watching.history import wrapped
 from primos_ros.nodes.executor.arm_controller import ArmController, SentGoal
 from primos_ros.nodes.executor.hardware import Hardware
 
 REST_SECONDS = 0.2
 REST_SPEED = 0.01  # rad/s; a movement at a low scaling factor is hardly faster
 COASTING_SECONDS = 0.5  # after its goals have ended, for a controller that slows down by itself
-_HOLD_SECONDS = 0.2
 
 
 class _Stop:
@@ -66,18 +60,12 @@ class _Stop:
     def _replace(self, measured: dict[str, float], moves: bool) -> None:
         """Have the controller hold the arm; if it rests, by the command that we left it with."""
         controller, self._override, self._ended = self._controller, False, None
-        command = measured if moves else controller.held.command or measured
-        here = np.array([[command[name] for name in controller.joint_names]])
-        times = np.array([_HOLD_SECONDS if moves else 0.0])
-        still = Trajectory(times, here, 0 * here, 0 * here, controller.joint_names)
-        # If the joint states are wrong, the controller aborts and holds what it measures itself.
-        bound = max(abs(wrapped(command[name] - measured[name])) for name in measured) + DRIFT
-        goal = controller.send_goal(controller.goal_to_hold(still, 0.0, bound))
         if moves:
-            goal.cancel()  # the controller knows better where the arm is by then
-        else:
-            self._holding, self._command = goal, command
-            controller.held.set(command, measured)
+            controller.interrupt(measured)
+            return
+        self._command = controller.held.command or measured
+        self._holding = controller.hold(self._command, measured, [0.0])
+        controller.held.set(self._command, measured)
 
 
 async def come_to_rest(

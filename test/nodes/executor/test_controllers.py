@@ -11,10 +11,12 @@ from rclpy.task import Future
 from rosgraph_msgs.msg import Clock
 from scipy.interpolate import BPoly
 from support.lwr import JOINTS, LWR, START, lwr_swings
-from support.rig import Rig, store_model
+from support.rig import Rig, store_model, swings
 from support.scripted_controller import ScriptedController
+from trajectory_msgs.msg import JointTrajectory
 
 from primos_ros.errors import NotReady
+from primos_ros.motion import Robot
 from primos_ros.nodes.common.messages import seconds
 
 
@@ -132,6 +134,42 @@ def test_a_goal_accepted_after_we_gave_up_is_canceled(system, how):
     assert rig.result(future).status.code == (
         Status.NOT_READY if how == "timeout" else Status.STOPPED
     )
+
+
+def stands_still(goal):
+    return not np.ptp([point.positions for point in goal.trajectory.points], axis=0).any()
+
+
+def test_nobody_may_move_the_arm_from_where_a_goal_that_is_held_up_will_start(system):
+    rig, controller = start(system)
+    topic = rig.client.node.create_publisher(JointTrajectory, "arm_controller/joint_trajectory", 1)
+    rig.await_ready()
+    rig.wait(topic.get_subscription_count)
+    controller.permission = Future()
+    future = rig.client.send("executor/execute", alpha=[0.0, 0.0])
+    rig.wait(lambda: controller.goals)
+    topic.publish(JointTrajectory())
+    rig.wait(lambda: len(controller.goals) > 1 or future.done())
+    assert [stands_still(goal) for goal in controller.goals[:2]] == [False, True]
+    controller.permission.set_result(None)
+    assert rig.result(future).status.code != Status.OK
+
+
+def test_two_arms_get_no_common_start_while_a_controller_does_not_answer(system):
+    darias = Robot.load("darias")
+    store_model(system.data_dir, "both", swings(darias.joint_names, darias.home, [0] * 13 + [0.3]))
+    system.start("executor", robot="darias", model="both", max_state_age=1.5)
+    rig = Rig(system)
+    right, left = (
+        ScriptedController(rig.client.node, arm.joint_names, home, arm.controller)
+        for arm, home in zip(darias.arms.values(), darias.home.reshape(2, 7), strict=True)
+    )
+    rig.await_ready()
+    left.permission = Future()
+    assert "does not answer" in rig.client.execute([0, 0], check=False).status.message
+    for controller in (right, left):
+        assert controller.goals
+        assert all(map(stands_still, controller.goals))
 
 
 def test_a_moving_arm_or_a_driver_that_repeats_itself_is_refused(system):

@@ -26,7 +26,7 @@ DISCOVERY_SECONDS = 3.0
 _REMEMBERED = 100  # requests
 # A goal's id begins with its kind, and goes on with the mark of the executor that sent it.
 _MOVES, _HALTS = b"pr-go", b"pr-no"
-_RUNNING = (GoalStatus.STATUS_ACCEPTED, GoalStatus.STATUS_EXECUTING)
+RUNNING = (GoalStatus.STATUS_ACCEPTED, GoalStatus.STATUS_EXECUTING)
 _RECENT_SECONDS = 60.0  # since a goal began
 # Reliable delivery would hold back new feedback until a dropped message is sent again.
 _NEWEST = QoSProfile(depth=10, reliability=ReliabilityPolicy.BEST_EFFORT)
@@ -129,7 +129,7 @@ class TrajectoryAction:
         foreign = recent and not ours and not name.startswith(_HALTS)
         self._foreign_status = int(latest.status) if foreign else None
         # What a killed executor had sent can still arrive after a stop.
-        left_over = not ours and name.startswith((_MOVES, _HALTS)) and latest.status in _RUNNING
+        left_over = not ours and name.startswith((_MOVES, _HALTS)) and latest.status in RUNNING
         if left_over and self._halted and not self._ending:
             self.end_goals()
 

@@ -2,9 +2,10 @@
 
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
+import numpy as np
 from action_msgs.msg import GoalStatus
 from control_msgs.action import FollowJointTrajectory
 from control_msgs.msg import JointTolerance
@@ -14,7 +15,8 @@ from trajectory_msgs.msg import JointTrajectory
 from primos_ros.demos.trajectory import Trajectory
 from primos_ros.errors import NotReady
 from primos_ros.motion.watching.following import Tolerances
-from primos_ros.motion.watching.held import HeldCommand
+from primos_ros.motion.watching.held import DRIFT, HeldCommand
+from primos_ros.motion.watching.history import wrapped
 from primos_ros.nodes.common.base import PrimosNode
 from primos_ros.nodes.common.inbox import Inbox
 from primos_ros.nodes.common.messages import (
@@ -22,11 +24,13 @@ from primos_ros.nodes.common.messages import (
     time_message,
     trajectory_message,
 )
-from primos_ros.nodes.executor.arm_controller.action import TrajectoryAction
+from primos_ros.nodes.executor.arm_controller.action import RUNNING, TrajectoryAction
 from primos_ros.nodes.executor.arm_controller.sent_goal import ANSWER_SECONDS, SentGoal
 
 GOAL_TIME = 1.0  # s that the arm may lag at the end; without it a controller can wait forever
 _UNCHECKED = -1.0  # as a tolerance
+_HOLD_SECONDS = 0.2
+_HELD_UP_SECONDS = 0.1
 _LOST_SECONDS = 5.0  # by then the middleware would have sent a dropped request again
 _LINK_SILENT = 0.35  # s; a ROS 1 link repeats `not_ready` ten times a second
 
@@ -53,7 +57,7 @@ class ArmController:
         self._last: SentGoal | None = None
         self._not_ready, self.may_run_on = "", False
         self._topic = Inbox.open(node, JointTrajectory, f"{name}/joint_trajectory", depth=1)
-        self._publishers, self._overtaken = 0, False
+        self._publishers, self._overtaken, self._foreign_runs = 0, False, False
         # A rejection gives no reason, so a server that stands in for a controller may say it here.
         self._link, self._link_heard = Inbox.latched(node, String, f"{name}/not_ready"), math.inf
 
@@ -103,9 +107,25 @@ class ArmController:
         self.action.stop_ending()
         self.held.forget()
         self._overhear_topic()
-        self.may_run_on = self._overtaken = False
+        self.may_run_on = self._overtaken = self._foreign_runs = False
         self._unanswered = [*(each for each in self._unanswered[-10:] if not each.answered), sent]
         return sent
+
+    def hold(
+        self, command: Mapping[str, float], measured: Mapping[str, float], times: Sequence[float]
+    ) -> SentGoal:
+        """Send a goal that stands at `command` at these times, for an arm that is at `measured`."""
+        here = np.tile([command[name] for name in self.joint_names], (len(times), 1))
+        still = Trajectory(np.array(times), here, 0 * here, 0 * here, self.joint_names)
+        # If the arm is elsewhere by then, the controller aborts and holds what it measures itself.
+        bound = max(abs(wrapped(command[name] - measured[name])) for name in measured) + DRIFT
+        return self.send_goal(self.goal_to_hold(still, 0.0, bound))
+
+    def interrupt(self, measured: Mapping[str, float]) -> None:
+        """Halt a moving arm. Unlike a cancel, this also ends a trajectory that has no goal."""
+        self.hold(measured, measured, [_HOLD_SECONDS])
+        for goal in self._unanswered:
+            goal.cancel()  # the controller knows better where the arm is by then
 
     def survey(self) -> None:
         """Look at who else in the ROS graph has to do with this controller."""
@@ -121,9 +141,18 @@ class ArmController:
         """Whether another program has sent it a trajectory since we did. Updates `may_run_on`."""
         self._overhear_topic()
         status = self.action.foreign_status()
-        self._overtaken |= status is not None
+        if status is not None:
+            self._overtaken, self._foreign_runs = True, status in RUNNING
         self.may_run_on |= status == GoalStatus.STATUS_SUCCEEDED  # perhaps reported too early
         return self._overtaken
+
+    def contested(self) -> bool:
+        """Whether another program moves the arm while a goal of ours is held up on its way."""
+        held_up = any(
+            not goal.answered and _HELD_UP_SECONDS < goal.silence < _LOST_SECONDS
+            for goal in self._unanswered
+        )
+        return held_up and self.overtaken() and self._foreign_runs
 
     @property
     def link_lost(self) -> bool:
@@ -155,7 +184,7 @@ class ArmController:
 
     def _overhear_topic(self) -> None:
         if list(self._topic.drain()):
-            self.may_run_on = self._overtaken = True
+            self.may_run_on = self._overtaken = self._foreign_runs = True
 
     def _hear_link(self) -> None:
         for message in self._link.drain():

@@ -12,10 +12,11 @@ from primos_ros.motion import Robot
 from primos_ros.motion.watching.held import DRIFT
 from primos_ros.motion.watching.history import wrapped
 from primos_ros.motion.watching.nearness import require_room
-from primos_ros.nodes.executor.arm_controller import GOAL_TIME
+from primos_ros.nodes.executor.arm_controller import GOAL_TIME, SentGoal
 from primos_ros.nodes.executor.hardware import Hardware
 from primos_ros.nodes.executor.motion.arm import ArmMotion, share_of
 from primos_ros.nodes.executor.motion.braking import Braking
+from primos_ros.nodes.executor.motion.roll_call import RollCall
 from primos_ros.nodes.executor.motion.watch import Watch, openings
 from primos_ros.nodes.executor.stopping import come_to_rest
 from primos_ros.tasks.rig import differentiated
@@ -59,7 +60,10 @@ class Motion:
         self._robot, self._companions = robot or hardware.robot, companions
         self._controllers = hardware.controllers_for(trajectory.joint_names)
         self._duration = float(trajectory.times[-1])
+        first = zip(trajectory.joint_names, trajectory.positions[0].tolist(), strict=True)
+        self._first_command = {**pose, **dict(first)}
         self._arms: list[ArmMotion] = []
+        self._roll_call: list[SentGoal] = []
         self.halting = self.arrived = False
         self.elapsed = 0.0  # s of the trajectory that have passed
 
@@ -105,11 +109,14 @@ class Motion:
 
     async def _run(self, check: Callable[[], None]) -> None:
         hardware = self._hardware
-        start = self._check_start()
-        stamp = 0.0
-        if len(self._controllers) > 1:
-            stamp = hardware.node.now() + hardware.pace.lead(START_LEAD)
+        start, stamp = self._check_start(), 0.0
         try:
+            if len(self._controllers) > 1:
+                roll_call = RollCall(hardware, self._controllers, self._first_command)
+                self._roll_call = roll_call.goals
+                await roll_call.heard(check)
+                start = self._check_start()
+                stamp = hardware.node.now() + hardware.pace.lead(START_LEAD)
             for controller in self._controllers:
                 part = share_of(self._trajectory, controller.joint_names, self._pose)
                 self._arms.append(ArmMotion(hardware, controller, part, stamp))
@@ -140,12 +147,11 @@ class Motion:
 
     def _check_start(self) -> dict[str, float]:
         """The measured pose. The first waypoint is commanded at once, so it must be there."""
-        hardware, trajectory = self._hardware, self._trajectory
+        hardware = self._hardware
         expected = hardware.start_pose()
         measured = hardware.states.steady_pose(expected)
-        first = dict(zip(trajectory.joint_names, trajectory.positions[0].tolist(), strict=True))
         for name in expected:
-            planned = first.get(name, self._pose.get(name, math.nan))
+            planned = self._first_command.get(name, math.nan)
             if not any(
                 abs(wrapped(planned - there[name])) <= DRIFT for there in (expected, measured)
             ):
@@ -158,14 +164,14 @@ class Motion:
     async def _halt(self, error: Exception) -> None:
         """Bring the arms to rest, and add to `error` what its reader must know."""
         hardware, self.halting = self._hardware, True
-        goals = [arm.goal for arm in self._arms]
         if isinstance(error, MotionFailed) and any(each.link_lost for each in self._controllers):
             error.args = ("The ROS 1 link has died or hangs; its guard brakes the arm.",)
+        goals = [arm.goal for arm in self._arms]
         # A rejection moves nothing. A goal that is unanswered still may.
         refused = (
             isinstance(error, NotReady)
-            and all(goal.answered for goal in goals)
-            and not all(goal.accepted for goal in goals)
+            and all(goal.answered for goal in (*self._roll_call, *goals))
+            and not (goals and all(goal.accepted for goal in goals))
         )
         asked = isinstance(error, PrimosError) and not isinstance(error, MotionFailed | NotReady)
         if not (asked or refused):
