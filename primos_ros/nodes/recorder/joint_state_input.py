@@ -2,18 +2,21 @@
 
 import math
 import time
-from collections import OrderedDict
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
 from rclpy.node import Node
 from rclpy.qos import QoSProfile, ReliabilityPolicy
+from rclpy.serialization import deserialize_message
 from sensor_msgs.msg import JointState
 
 from primos_ros.nodes.common.inbox import Inbox
+from primos_ros.nodes.recorder.copies import Sample, Stream
 
 QUEUE = 20_000
 RESEND_SECONDS = 10.0  # by which a message's reliable copy may trail the other one
+_RELIABLE, _BEST_EFFORT = ReliabilityPolicy.RELIABLE, ReliabilityPolicy.BEST_EFFORT
 
 
 class JointStateInput:
@@ -28,16 +31,15 @@ class JointStateInput:
         self.topic_name = node.resolve_topic_name(topic)
         self.heard = -math.inf
         self._inboxes: dict[ReliabilityPolicy, Inbox] = {}
-        self._seen_once: OrderedDict[int, float] = OrderedDict()  # with the time of arrival
+        self._streams: defaultdict[frozenset[str], Stream] = defaultdict(Stream)
 
     def match_publishers(self, *, idle: bool) -> None:
         """Subscribe for new publishers. Subscriptions are dropped only while `idle`."""
         publishers = self._node.get_publishers_info_by_topic(self.topic_name)
-        reliable, best_effort = ReliabilityPolicy.RELIABLE, ReliabilityPolicy.BEST_EFFORT
         offered = {
-            reliable if publisher.qos_profile.reliability == reliable else best_effort
+            _RELIABLE if publisher.qos_profile.reliability == _RELIABLE else _BEST_EFFORT
             for publisher in publishers
-        } or {best_effort}
+        } or {_BEST_EFFORT}
         for reliability in offered - self._inboxes.keys():
             qos = QoSProfile(depth=QUEUE, reliability=reliability)
             self._inboxes[reliability] = Inbox(
@@ -46,27 +48,40 @@ class JointStateInput:
                 )
             )
         if idle:
-            # The late copy of a message from before a recording must not land in its middle.
-            expired = time.monotonic() - RESEND_SECONDS
-            while next(iter(self._seen_once.values()), math.inf) < expired:
-                self._seen_once.popitem(last=False)
             for reliability in self._inboxes.keys() - offered:
                 self._node.destroy_subscription(self._inboxes.pop(reliability).subscription)
 
-    def drain(self) -> Iterator[tuple[bytes, float]]:
-        """The waiting messages, serialized, each once, with its arrival on the monotonic clock."""
-        now = time.monotonic()
-        offset = now - time.time()
-        batch = [taken for inbox in self._inboxes.values() for taken in inbox.drain_with_info()]
-        if len(self._inboxes) > 1:  # a reliable publisher reaches both
-            batch = sorted(filter(self._is_new, batch), key=lambda t: t[1]["source_timestamp"])
-        for data, info in batch:
-            self.heard = now
-            received = info["received_timestamp"]  # wall time; zero where the middleware keeps none
-            yield data, received * 1e-9 + offset if received else now
+    def discard(self) -> None:
+        """Drop the waiting messages unread."""
+        self._take()
+        self._streams.clear()
 
-    def _is_new(self, taken: tuple[bytes, dict[str, Any]]) -> bool:
-        key = hash((taken[0], taken[1]["source_timestamp"]))
-        if self._seen_once.pop(key, None) is None:
-            self._seen_once[key] = time.monotonic()
-        return key in self._seen_once
+    def drain(self, *, last: bool = False) -> Iterator[Sample]:
+        """The waiting messages, each once. Unless it is the `last` time, some may wait for more."""
+        now = time.monotonic()
+        offset, batch = now - time.time(), self._take()
+        if mixed := len(self._inboxes) > 1:
+            batch.sort(key=lambda taken: taken[1]["source_timestamp"])
+        for data, info, reliability in batch:
+            message = deserialize_message(data, JointState)
+            arrival = info["received_timestamp"]  # wall time; zero where the middleware keeps none
+            received = arrival * 1e-9 + offset if arrival else now
+            sample = Sample(message, info["source_timestamp"], received)
+            if not mixed:
+                yield sample
+            elif reliability == _RELIABLE:
+                yield from self._streams[frozenset(message.name)].add_reliable(sample)
+            else:
+                yield from self._streams[frozenset(message.name)].add_best_effort(sample)
+        for stream in self._streams.values():
+            yield from stream.give_up(math.inf if last else now - RESEND_SECONDS)
+
+    def _take(self) -> list[tuple[bytes, dict[str, Any], ReliabilityPolicy]]:
+        batch = [
+            (data, info, reliability)
+            for reliability, inbox in self._inboxes.items()
+            for data, info in inbox.drain_with_info()
+        ]
+        if batch:
+            self.heard = time.monotonic()
+        return batch

@@ -5,9 +5,6 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from rclpy.serialization import deserialize_message
-from sensor_msgs.msg import JointState
-
 from primos_ros.demos.store.data_dir import checked_name
 from primos_ros.demos.store.demonstration_files import Entry
 from primos_ros.demos.store.recording_session import Session, check_joints, recover
@@ -77,7 +74,7 @@ class Recorder(PrimosNode):
     def wind_down(self) -> bool:
         """Leave a complete journal, which the next start recovers, or else store the take."""
         if self._session:
-            self._collect()
+            self._collect(last=True)
             self._session.end(time.monotonic())
             if self._held or not self._session.journaled:
                 safe, report = rescue(self._session, stopped=self._held)
@@ -120,6 +117,7 @@ class Recorder(PrimosNode):
         self._collect()
         for _ in _polls(IN_FLIGHT_SECONDS):
             self._collect()
+        self._collect(last=True)
         session.end(time.monotonic())
         session.label(outcomes)
         try:
@@ -171,8 +169,7 @@ class Recorder(PrimosNode):
 
         def listen() -> None:
             self._input.match_publishers(idle=False)
-            for data, _ in self._input.drain():
-                message = deserialize_message(data, JointState)
+            for message, *_ in self._input.drain():
                 if len(message.position) == len(message.name):
                     heard.update(dict.fromkeys(message.name))
 
@@ -189,12 +186,13 @@ class Recorder(PrimosNode):
         missing = ", ".join(joint for joint in joints if joint not in heard)
         raise NotReady(f"{topic} has no positions of {missing}. It has: {', '.join(heard)}.")
 
-    def _collect(self) -> None:
-        for data, received in self._input.drain():
-            if self._session:
-                message = deserialize_message(data, JointState)
-                stamp = seconds(message.header.stamp)
-                self._session.add(message.name, message.position, stamp, received)
+    def _collect(self, *, last: bool = False) -> None:
+        if self._session is None:
+            self._input.discard()
+            return
+        for message, _, received in self._input.drain(last=last):
+            stamp = seconds(message.header.stamp)
+            self._session.add(message.name, message.position, stamp, received)
 
 
 def _polls(duration: float) -> Iterator[None]:

@@ -46,6 +46,12 @@ class Driver:
             setattr(message, field, value)
         self.publisher.publish(message)
 
+    def burst(self, count):
+        """That overruns the middleware, which takes seconds to send the rest again."""
+        for index in range(1, count + 1):
+            self.send(index)
+        assert self.publisher.wait_for_all_acked(Duration(seconds=30))
+
     def send_at_pace(self, indices, **options):
         for index in indices:
             self.send(index, **options)
@@ -98,8 +104,7 @@ def test_a_burst_far_faster_than_real_time_is_kept_whole_with_its_outcomes(rig):
     system, client, dataset, driver = rig
     arm = driver()
     assert start(client, dataset, arm).joint_names == list(JOINTS)
-    for index in range(1, 5001):
-        arm.send(index)
+    arm.burst(5000)
     response = client.call("recorder/stop", outcomes=outcome_messages({"grams": 54}))
     numbers, times = indices(system, dataset)
     assert numbers == list(range(1, 5001))
@@ -310,8 +315,7 @@ def test_when_the_disk_refuses_the_take_is_held_until_there_is_room(system):
     start(client, "pours", arm)
     unlimited = resource.RLIM_INFINITY
     resource.prlimit(recorder.pid, resource.RLIMIT_FSIZE, (10_000, unlimited))
-    for index in range(1, 2001):
-        arm.send(index)
+    arm.burst(2000)
     assert client.wait(lambda: "goes on in memory" in system.output("recorder"), 30)
     with pytest.raises(StorageError, match="call `stop` again"):
         client.call("recorder/stop", outcomes=outcome_messages({"grams": 54}))
@@ -333,8 +337,7 @@ def test_a_held_take_is_stored_on_exit_or_the_exit_says_that_it_is_lost(system, 
     obstacle.write_text("no folder")
     if room == "nowhere":
         resource.prlimit(recorder.pid, resource.RLIMIT_FSIZE, (10_000, 10_000))
-    for index in range(1, 2001):
-        arm.send(index)
+    arm.burst(2000)
     with pytest.raises(StorageError, match="held"):
         client.call("recorder/stop", outcomes=outcome_messages({"grams": 54}))
     if room == "here":
