@@ -2,6 +2,7 @@
 
 import atexit
 import os
+import signal
 from pathlib import Path
 
 import pytest
@@ -14,6 +15,9 @@ confine_to_this_computer()
 _domain, _reservation = reserve_domain()
 atexit.register(_reservation.close)
 os.environ["ROS_DOMAIN_ID"] = str(_domain)
+
+# A shell's background job ignores Ctrl-C, and so would every command that a test interrupts.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 # scripts/run sets this where no ROS can be had; anywhere else a missing ROS is a failure.
 collect_ignore = ["nodes", "stack"] if os.environ.get("PRIMOS_WITHOUT_ROS") else []

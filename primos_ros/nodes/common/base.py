@@ -1,5 +1,6 @@
 """What our nodes share: parameters, services that always answer, diagnostics, a clean exit."""
 
+import gc
 import signal
 import sys
 import traceback
@@ -144,6 +145,7 @@ def run_node(make_node: Callable[[], PrimosNode]) -> int:
             raise InvalidInput(str(error)) from error
         for number in SIGNALS:
             signal.signal(number, lambda *_: setattr(node, "exiting", True))
+        gc.freeze()  # or a full collection would pause the node for some 60 ms
         executor = SingleThreadedExecutor()
         executor.add_node(node)
         while not (node.exiting and node.wind_down()):
