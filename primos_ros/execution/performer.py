@@ -102,7 +102,8 @@ class Performer:
         rig.track.plan, rig.track.may_be_slowed = plan, request.may_be_slowed
         for doubt in plan.doubts:
             rig.warn(doubt)
-        for sensor in task.sensors:
+        sensors = task.sensors_for(rig, request)
+        for sensor in sensors:
             await sensor.prepare(rig)
         if self.experience.log:
             rollout.id = new_id()
@@ -118,7 +119,7 @@ class Performer:
         rig.track.ended = True
         notes.append(_take_in_track(rollout, rig.track, rig.now() - began))
         rollout.trajectory = rig.track.path(since=plan.approach_duration)
-        for sensor in task.sensors:
+        for sensor in sensors:
             outcomes, note = await sensor.measure(rig, rollout.trajectory, request.context)
             rollout.outcomes |= outcomes
             notes.append(note)

@@ -5,7 +5,6 @@ park ─► hold ─► refill ─► confirm ─► tare ─► approach ─►
 
 import json
 import os
-import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -223,8 +222,6 @@ def measure_here(client: Client, task: TaskFile, rollout: Rollout) -> Rollout:
         outcomes, note = task.measured(rollout.trajectory, rollout.context)
         if outcomes:
             _report(client, rollout.id, outcomes)
-            # The executor misses its scale, since it does not know what the file measures.
-            rollout.message = re.sub(r" ?The scale is silent[^.]*\.", "", rollout.message)
         rollout.outcomes |= outcomes
         rollout.message = f"{rollout.message} {note}".strip()
     return rollout

@@ -98,10 +98,17 @@ class Pouring(Task):
                     return shifted(tilt)
         return shifted(None)
 
+    def sensors_for(self, rig: Rig, request: Request) -> Sequence[Sensor]:
+        """A movement that a task file measures needs no scale, but uses one that is there."""
+        if request.task_file and not (request.dose or rig.signal("scale").alive):
+            return [sensor for sensor in self.sensors if sensor is not self.scale]
+        return self.sensors
+
     async def perform(self, rig: Rig, planner: Planner, request: Request, plan: Plan) -> str:
-        self.scale.planner, weighing = planner, self.scale.weighing
+        self.scale.planner = planner
         if not request.dose:
             return await super().perform(rig, planner, request, plan)
+        weighing = self.scale.weighing
         if not weighing.tared:
             cause = "does not settle" if weighing.signal.alive else "is silent"
             raise NotReady(f"Dosing needs the scale, which {cause}. Nothing has moved.")

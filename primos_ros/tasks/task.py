@@ -93,6 +93,10 @@ class Task:
             nearest=request.nearest,
         )
 
+    def sensors_for(self, rig: Rig, request: Request) -> Sequence[Sensor]:
+        """Those that measure this request."""
+        return self.sensors
+
     async def perform(self, rig: Rig, planner: Planner, request: Request, plan: Plan) -> str:
         """Move, on the path of `plan` only. Returns a sentence for the reply, or nothing."""
         await rig.move(plan.trajectory, plan.strokes)

@@ -92,6 +92,7 @@ def test_a_task_file_measures_the_real_movement_and_its_outcome_is_kept(rig, tmp
     printed, errors = ended(rig, execute(rig, "--mean", "--task", tmp_path / "peak.py", "--json"))
     reply = json.loads(printed or errors)
     assert reply["outcomes"]["peak"] == pytest.approx(START[0] + REACH[0], abs=0.02)
+    assert "scale" not in reply["message"]
     backend = RosBackend(rig.model, rig.client, task=tmp_path / "peak.py")
     (remembered,) = backend.recall()
     assert (remembered.id, remembered.outcomes) == (reply["id"], reply["outcomes"])
