@@ -26,6 +26,12 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+def pytest_configure(config):
+    # Linux shares the CPU between sessions, and each node has one. Workers in one would starve.
+    if hasattr(config, "workerinput"):
+        os.setsid()
+
+
 @pytest.fixture(scope="session")
 def shared_data():
     """The folder of real recordings, which are not ours to redistribute."""

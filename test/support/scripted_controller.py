@@ -24,7 +24,7 @@ class ScriptedController:
 
     def __init__(self, node, joint_names, positions, name="arm_controller"):
         self.pose = dict(zip(joint_names, map(float, positions), strict=True))
-        self.drift = 0.0  # rad per message
+        self.drift, self._drifted = 0.0, time.perf_counter()  # rad/s, and until when
         self.frozen_stamp = None
         self.goals, self.cancellations = [], 0
         self.permission = Future()  # a goal is accepted once this is done
@@ -94,7 +94,9 @@ class ScriptedController:
     def _publish(self):
         if self.running and not self._arrived:
             self._move_to(time.perf_counter() - self._began)
-        self.pose = {name: position + self.drift for name, position in self.pose.items()}
+        last, self._drifted = self._drifted, time.perf_counter()
+        step = self.drift * (self._drifted - last)
+        self.pose = {name: position + step for name, position in self.pose.items()}
         self._publish_state()
         if self.running and self._handle.is_cancel_requested:
             self._outcome.set_result(0)

@@ -175,7 +175,7 @@ def test_two_arms_get_no_common_start_while_a_controller_does_not_answer(system)
 def test_a_moving_arm_or_a_driver_that_repeats_itself_is_refused(system):
     rig, controller = start(system)
     rig.await_ready()
-    controller.drift = 0.002
+    controller.drift = 0.2
     rig.watch(0.2)
     with pytest.raises(NotReady, match="arm is moving"):
         rig.client.execute([0, 0])

@@ -243,7 +243,7 @@ def test_stop_says_so_if_the_arm_goes_on_or_cannot_be_seen(system):
     unseen = rig.client.call("executor/stop", check=False).status
     assert (unseen.code, "not known whether" in unseen.message) == (Status.MOTION_FAILED, True)
     controller = ScriptedController(rig.client.node, JOINTS, START)
-    controller.drift = 0.002
+    controller.drift = 0.2
     moving = rig.client.call("executor/stop", check=False).status
     assert (moving.code, "still moves" in moving.message) == (Status.MOTION_FAILED, True)
     assert rig.client.call("executor/describe").stopped
