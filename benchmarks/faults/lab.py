@@ -39,7 +39,7 @@ class Lab(ExitStack):
         }
         self.driver, self.record, self._cycled = Process(self), [], 0.0
         self.second_server = self.second_executor = self.listed_servers = False
-        self.topic_publisher, self.last_goal_due = False, 0.0
+        self.topic_publisher, self.last_goal_due, self.orphans_until = False, 0.0, 0.0
         self.goal_delay, self.states, self._frozen = 0.0, "live", {}
         self._events, self._order, self._stopped_at = [], itertools.count(), None
         self._replace_middleware()

@@ -9,6 +9,7 @@ from rclpy.task import Future
 
 from benchmarks.faults.arm import Arm, Goal, stamp_of
 from benchmarks.faults.guard import LabGuard
+from primos_ros.nodes.executor.arm_controller.action import ORPHANS
 from primos_ros.nodes.executor.guard import Guard
 from primos_ros.nodes.executor.node import Executor
 
@@ -178,6 +179,8 @@ class LabExecutor(Executor):
         return self.link(name)
 
     def count_publishers(self, topic: str) -> int:
+        if topic.endswith(ORPHANS):
+            return int(self._lab.wall < self._lab.orphans_until)
         if topic.endswith("/joint_trajectory"):
             return int(self._lab.topic_publisher)
         return 1 + (self._lab.listed_servers if "_action" in topic else self._lab.second_executor)

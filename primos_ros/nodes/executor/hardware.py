@@ -61,7 +61,7 @@ class Hardware:
                 ),
                 tuple(arm.joint_names),
                 self.tolerances,
-                self.waits.notify,
+                self._on_goal_changed,
             )
             for name, arm in robot.arms.items()
             if name in arms or not arms
@@ -92,6 +92,10 @@ class Hardware:
             for controller in self.controllers.values():
                 controller.survey()
                 self._review_held(controller)
+
+    def _on_goal_changed(self) -> None:
+        self.guard.expect(sum(len(each.on_their_way) for each in self.controllers.values()))
+        self.waits.notify()
 
     def _interrupt(self, controller: ArmController) -> None:
         try:

@@ -30,7 +30,7 @@ class _Stop:
         except NotReady as error:
             return f"It is not known whether the arm still moves. {error}"
         now = states.history.last_time(names)
-        if not controller.goals_ended:
+        if (orphaned := controller.action.orphaned) or not controller.goals_ended:
             self._ended = None
         elif self._ended is None or now < self._ended:
             self._ended = now
@@ -51,6 +51,8 @@ class _Stop:
                 self._holding = None
                 holding.cancel()
             return f"The arm may still move: {controller.name} has not ended its last goal."
+        if orphaned:
+            return f"The arm may still move: the last executor's goal may reach {controller.name}."
         if watched < REST_SECONDS / 2 or math.isinf(speeds[fastest]):
             return f"The arm may still move: {controller.name} does not answer a cancel."
         if holding is not None and holding.reached:  # a soft arm has sagged from it by now

@@ -10,6 +10,7 @@ from rclpy.qos import DurabilityPolicy, QoSProfile
 from rclpy.task import Future
 from rosgraph_msgs.msg import Clock
 from scipy.interpolate import BPoly
+from std_msgs.msg import String
 from support.lwr import JOINTS, LWR, START, lwr_swings
 from support.rig import Rig, store_model, swings
 from support.scripted_controller import ScriptedController
@@ -18,6 +19,9 @@ from trajectory_msgs.msg import JointTrajectory
 from primos_ros.errors import NotReady
 from primos_ros.motion import Robot
 from primos_ros.nodes.common.messages import seconds
+from primos_ros.nodes.executor.arm_controller.action import ORPHANS
+
+ORPHANS_TOPIC = f"arm_controller/follow_joint_trajectory/{ORPHANS}"
 
 
 def start(system, pose=START, **parameters):
@@ -134,6 +138,31 @@ def test_a_goal_accepted_after_we_gave_up_is_canceled(system, how):
     assert rig.result(future).status.code == (
         Status.NOT_READY if how == "timeout" else Status.STOPPED
     )
+
+
+def test_a_goal_that_is_accepted_after_its_executor_was_killed_is_canceled(system):
+    rig, controller = start(system)
+    rig.await_ready()
+    controller.permission = Future()
+    rig.client.send("executor/execute", alpha=[0.0, 0.0])
+    rig.wait(lambda: controller.goals)
+    rig.client.call("executor/describe")  # by now it has told its guard
+    system.stop("executor", signal.SIGKILL)
+    rig.watch(1.0)  # the guard's first cancel finds nothing
+    assert rig.client.node.count_publishers(ORPHANS_TOPIC)
+    controller.permission.set_result(None)
+    rig.wait(lambda: controller.cancellations)
+
+
+def test_no_stop_is_ok_while_a_killed_executors_goal_may_arrive(system):
+    rig, _ = start(system)
+    rig.await_ready()
+    guard = rig.client.node.create_publisher(String, ORPHANS_TOPIC, 1)
+    rig.wait(lambda: "last executor" in rig.client.call("executor/describe").status.message)
+    status = rig.client.call("executor/stop", check=False).status
+    assert (status.code, "last executor" in status.message) == (Status.MOTION_FAILED, True)
+    rig.client.node.destroy_publisher(guard)
+    rig.client.call("executor/stop")
 
 
 def stands_still(goal):

@@ -22,7 +22,9 @@ from primos_ros.nodes.executor.rivals import Rivalry
 
 # A request to a busy process can be dropped, and the middleware may take seconds to send it again.
 REPEAT_SECONDS = 0.1
+LOST_SECONDS = 5.0  # by then the middleware would have sent a dropped request again
 DISCOVERY_SECONDS = 3.0
+ORPHANS = "_primos_orphans"  # a topic below the action; a publisher stands for a goal on its way
 _REMEMBERED = 100  # requests
 # A goal's id begins with its kind, and goes on with the mark of the executor that sent it.
 _MOVES, _HALTS = b"pr-go", b"pr-no"
@@ -67,6 +69,11 @@ class TrajectoryAction:
         """Whether there is no server, though there has been time to discover one."""
         discovered = time.monotonic() - self._created > DISCOVERY_SECONDS
         return discovered and not self._cancels.service_is_ready()
+
+    @property
+    def orphaned(self) -> bool:
+        """Whether the guard of an executor that has gone says that its goal may still arrive."""
+        return bool(self._node.count_publishers(f"{self.name}/{ORPHANS}"))
 
     def send(self, goal: Any, on_feedback: Callable[[Any], None], halts: bool) -> Any:
         """Returns the future of the server's answer."""

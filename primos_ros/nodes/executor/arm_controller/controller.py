@@ -24,14 +24,13 @@ from primos_ros.nodes.common.messages import (
     time_message,
     trajectory_message,
 )
-from primos_ros.nodes.executor.arm_controller.action import RUNNING, TrajectoryAction
+from primos_ros.nodes.executor.arm_controller.action import LOST_SECONDS, RUNNING, TrajectoryAction
 from primos_ros.nodes.executor.arm_controller.sent_goal import ANSWER_SECONDS, SentGoal
 
 GOAL_TIME = 1.0  # s that the arm may lag at the end; without it a controller can wait forever
 _UNCHECKED = -1.0  # as a tolerance
 _HOLD_SECONDS = 0.2
 _HELD_UP_SECONDS = 0.1
-_LOST_SECONDS = 5.0  # by then the middleware would have sent a dropped request again
 _LINK_SILENT = 0.35  # s; a ROS 1 link repeats `not_ready` ten times a second
 
 
@@ -71,6 +70,10 @@ class ArmController:
                 f"No controller serves {self.action.name}. Start it, or correct the executor's "
                 "`controllers` parameters."
             )
+        if self.action.orphaned:
+            raise NotReady(
+                f"A goal of the last executor may still reach {self.name}. Ask again in 5 s."
+            )
         if self.action.rivalry.present:
             raise NotReady(
                 f"More than one server offers {self.action.name}, so the answer of one could hide "
@@ -109,6 +112,7 @@ class ArmController:
         self._overhear_topic()
         self.may_run_on = self._overtaken = self._foreign_runs = False
         self._unanswered = [*(each for each in self._unanswered[-10:] if not each.answered), sent]
+        self.changed()
         return sent
 
     def hold(
@@ -148,11 +152,13 @@ class ArmController:
 
     def contested(self) -> bool:
         """Whether another program moves the arm while a goal of ours is held up on its way."""
-        held_up = any(
-            not goal.answered and _HELD_UP_SECONDS < goal.silence < _LOST_SECONDS
-            for goal in self._unanswered
-        )
+        held_up = any(goal.silence > _HELD_UP_SECONDS for goal in self.on_their_way)
         return held_up and self.overtaken() and self._foreign_runs
+
+    @property
+    def on_their_way(self) -> list[SentGoal]:
+        """Our goals that it has not answered, and may still get."""
+        return [g for g in self._unanswered if not g.answered and g.silence < LOST_SECONDS]
 
     @property
     def link_lost(self) -> bool:
@@ -176,7 +182,7 @@ class ArmController:
         since = time.monotonic() - self.action.ended_at
         # A controller that has just woken may answer the cancel before it reads an older goal.
         lost = [
-            since > ANSWER_SECONDS / 2 and goal.silence > _LOST_SECONDS
+            since > ANSWER_SECONDS / 2 and goal.silence > LOST_SECONDS
             for goal in self._unanswered
             if not goal.answered
         ]
