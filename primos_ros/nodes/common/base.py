@@ -159,4 +159,5 @@ def run_node(make_node: Callable[[], PrimosNode]) -> int:
         for number in SIGNALS:  # `ros2 launch` sends a second one, which must not spoil the exit
             signal.signal(number, signal.SIG_IGN)
         rclpy.try_shutdown()
+        gc.unfreeze()  # the middleware takes its leave only when the node is collected
     return 0

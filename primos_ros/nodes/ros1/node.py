@@ -84,7 +84,8 @@ class Link(PrimosNode):
             causes = (self._obstacle() or arm.controller.problem for arm in self._busy_arms())
             if cause := next(filter(None, causes), ""):
                 self._halt(cause)
-        self.exiting = self.exiting or not self._guard.process.alive
+        if not self._guard.process.alive:
+            self.exiting = True  # never set it to False: a signal may have come just now
         for arm in self._arms:
             arm.announce()
         self._tell_guard()

@@ -149,7 +149,10 @@ def test_a_malformed_goal_is_rejected(running, points, goal):
 )
 def test_a_well_formed_goal_succeeds_unchecked_and_is_held(bench, points, goal, angle):
     assert bench.right.ending(bench.right.send(*points, **goal)) == SUCCEEDED
-    assert angle is None or bench.angle() == pytest.approx(angle, abs=2e-3)
+    if angle is not None:
+        bench.wait(lambda: abs(bench.angle() - angle) < 2e-3)  # after a step, the arm rings
+        bench.watch(0.3)
+        assert bench.angle() == pytest.approx(angle, abs=2e-3)
 
 
 def test_a_joint_named_twice_is_accepted(bench):
