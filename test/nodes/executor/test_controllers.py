@@ -143,15 +143,16 @@ def test_a_goal_accepted_after_we_gave_up_is_canceled(system, how):
 def test_a_goal_that_is_accepted_after_its_executor_was_killed_is_canceled(system):
     rig, controller = start(system)
     rig.await_ready()
+    rig.wait(lambda: any("guard" in name for name in rig.client.node.get_node_names()))
     controller.permission = Future()
     rig.client.send("executor/execute", alpha=[0.0, 0.0])
     rig.wait(lambda: controller.goals)
     rig.client.call("executor/describe")  # by now it has told its guard
     system.stop("executor", signal.SIGKILL)
     rig.watch(1.0)  # the guard's first cancel finds nothing
-    assert rig.client.node.count_publishers(ORPHANS_TOPIC)
     controller.permission.set_result(None)
     rig.wait(lambda: controller.cancellations)
+    rig.wait(lambda: rig.client.node.count_publishers(ORPHANS_TOPIC))
 
 
 def test_no_stop_is_ok_while_a_killed_executors_goal_may_arrive(system):

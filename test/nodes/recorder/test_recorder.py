@@ -48,9 +48,10 @@ class Driver:
 
     def burst(self, count):
         """That overruns the middleware, which takes seconds to send the rest again."""
-        for index in range(1, count + 1):
+        for index in range(1, count):
             self.send(index)
         assert self.publisher.wait_for_all_acked(Duration(seconds=30))
+        self.send(count)  # or that wait would count as a gap before the stop
 
     def send_at_pace(self, indices, **options):
         for index in indices:
