@@ -60,6 +60,12 @@ def test_pairs_that_are_hard_break_no_promise(closer, seed, names):
     assert not verdict_on(closer, seed, *(getattr(faults, name) for name in names.split())).broken
 
 
+def test_a_sag_at_the_edge_of_the_goal_tolerance_is_not_doubled(tmp_path):
+    verdict = Trial(settings(tmp_path, 24, seed=12), 12323, 2).run()
+    assert "reported success, but" in verdict.message
+    assert not verdict.broken
+
+
 def test_an_error_in_the_tick_does_not_end_the_watch(chosen):
     def broken_tick(trial):
         trial.lab.executor._requests.poll = lambda: 1 / 0

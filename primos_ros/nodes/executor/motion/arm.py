@@ -9,6 +9,7 @@ import numpy as np
 from primos_ros.demos.trajectory import Trajectory
 from primos_ros.errors import MotionFailed, NotReady
 from primos_ros.motion.watching.following import Following, Stalled
+from primos_ros.motion.watching.held import DRIFT
 from primos_ros.motion.watching.history import wrapped
 from primos_ros.nodes.executor.arm_controller import GOAL_TIME, ArmController, SentGoal
 from primos_ros.nodes.executor.hardware import Hardware
@@ -108,7 +109,8 @@ class ArmMotion:
         self._doubted = self.controller.may_run_on = True
         if self.following.time(self._hardware.node.now()) >= self.duration:
             self.note_held_command()
-            if not self.controller.held.within(self._hardware.tolerances.goal):
+            # At the edge of the tolerance, noise can make the controller judge otherwise than we.
+            if not self.controller.held.within(self._hardware.tolerances.goal + DRIFT):
                 self.controller.held.forget()
 
     def note_held_command(self) -> None:
