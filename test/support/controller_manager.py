@@ -92,7 +92,7 @@ class MockManager:
     def __init__(self, node):
         self.right, self.left = self._arms = [MockArm(node, name) for name in DARIAS.arms]
         self.switches, self.refusing = 0, False
-        self._stepped = time.monotonic()
+        self._stepped, self._stamp = time.monotonic(), time.time()
         self._states = node.create_publisher(JointState, "joint_states", 10)
         node.create_timer(0.02, self._step)
         node.create_service(ListControllers, "controller_manager/list_controllers", self._list)
@@ -105,11 +105,14 @@ class MockManager:
 
     def _step(self):
         last, self._stepped = self._stepped, time.monotonic()
+        # While the test does not spin, the robot's clock stands too, so speeds stay true.
+        seconds = min(self._stepped - last, 0.04)
+        self._stamp += seconds
         for arm in self._arms:
-            arm.step(min(self._stepped - last, 0.04))
+            arm.step(seconds)
         positions = np.concatenate([arm.pose for arm in self._arms]).tolist()
         state = JointState(name=DARIAS.joint_names, position=positions)
-        state.header.stamp = time_message(time.time())
+        state.header.stamp = time_message(self._stamp)
         self._states.publish(state)
 
     def _list(self, request, response):
