@@ -33,7 +33,7 @@ class Guard:
 
     def __init__(self, process: GuardProcess) -> None:
         self._process, self._moving, self._intervened = process, False, False
-        self._unanswered = 0
+        self._unanswered: Sequence[object] = []
 
     def start(self, namespace: str, actions: Sequence[str], patience: float) -> None:
         """Have it cancel at these actions after `patience` wall seconds without a `beat`."""
@@ -67,8 +67,8 @@ class Guard:
         if self._moving:
             self._tell(MOVING)
 
-    def expect(self, unanswered: int) -> None:
-        """So many goals are on their way to a controller, and could outlive the executor."""
+    def expect(self, unanswered: Sequence[object]) -> None:
+        """These goals are on their way to a controller, and could outlive the executor."""
         if unanswered != self._unanswered:
             self._unanswered = unanswered
             self._tell(SENT if unanswered else ANSWERED)

@@ -94,7 +94,7 @@ class Hardware:
                 self._review_held(controller)
 
     def _on_goal_changed(self) -> None:
-        self.guard.expect(sum(len(each.on_their_way) for each in self.controllers.values()))
+        self.guard.expect([goal for arm in self.controllers.values() for goal in arm.on_their_way])
         self.waits.notify()
 
     def _interrupt(self, controller: ArmController) -> None:

@@ -6,6 +6,7 @@ from benchmarks.faults import faults
 from benchmarks.faults.settings import settings
 from benchmarks.faults.trial import Trial
 from primos_ros.motion.watching.nearness import Nearness
+from primos_ros.nodes.executor.arm_controller.action import LOST_SECONDS
 
 
 @pytest.fixture(scope="module")
@@ -64,6 +65,22 @@ def test_a_sag_at_the_edge_of_the_goal_tolerance_is_not_doubled(tmp_path):
     verdict = Trial(settings(tmp_path, 24, seed=12), 12323, 2).run()
     assert "reported success, but" in verdict.message
     assert not verdict.broken
+
+
+def test_the_guard_is_told_of_a_new_goal_after_one_was_lost(chosen):
+    def lose_a_goal_and_send_another(trial):
+        lab = trial.lab
+        controller = next(iter(lab.executor._hardware.controllers.values()))
+        pose, lab.goal_delay = trial.setting.start, 1e3
+        for _ in range(2):
+            controller.hold(pose, pose, [0.0])
+            told.append(lab.executor.guard._last_arrival > lab.wall)
+            lab.run(LOST_SECONDS + 1)
+
+    told, trial = [], Trial(chosen, 0, 0)
+    trial._perform = lambda executor: lose_a_goal_and_send_another(trial)
+    trial.run()
+    assert told == [True, True]
 
 
 def test_an_error_in_the_tick_does_not_end_the_watch(chosen):
